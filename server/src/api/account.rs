@@ -1,20 +1,13 @@
 //! The caller's own account.
 
-use axum::{
-    Json,
-    body::Body,
-    extract::State,
-    http::header,
-    response::{IntoResponse, Response},
-};
-use futures::TryStreamExt;
+use axum::{Json, extract::State, response::Response};
 use model::{Quota, User};
 use serde::Serialize;
 use service::Service;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::extract::Auth;
+use super::{download::attachment, extract::Auth};
 use crate::web::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
@@ -47,11 +40,5 @@ async fn show(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<
 )]
 async fn download(State(service): State<Service>, Auth(caller): Auth) -> Reply<Response> {
     let export = service.export_account(&caller).await?;
-    // An error breaks the response off, so that part of a file cannot pass for the whole.
-    let content = export.content.inspect_err(|error| tracing::warn!(%error, "an export broke off"));
-    let headers = [
-        (header::CONTENT_TYPE, "application/json"),
-        (header::CONTENT_DISPOSITION, "attachment; filename=\"yourl-account.json\""),
-    ];
-    Ok((headers, Body::from_stream(content)).into_response())
+    Ok(attachment("yourl-account.json", "application/json", export.content))
 }

@@ -6,6 +6,7 @@ mod account;
 mod admin;
 mod body;
 mod codes;
+mod download;
 pub mod extract;
 mod links;
 mod openapi;

@@ -2,17 +2,18 @@
 
 use axum::{
     Json,
-    body::Body,
     extract::{FromRequestParts, State},
-    http::{HeaderValue, Uri, header, request::Parts},
-    response::{IntoResponse, Response},
+    http::{HeaderValue, Uri, request::Parts},
+    response::Response,
 };
-use futures::TryStreamExt;
 use model::{Problem, Stats, StatsQuery};
 use service::{Export, ExportFormat, Service};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::extract::{Auth, LinkName, OnDomain, parameter, parameters};
+use super::{
+    download::attachment,
+    extract::{Auth, LinkName, OnDomain, parameter, parameters},
+};
 use crate::web::{Rejection, Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
@@ -170,11 +171,7 @@ fn download(name: &str, format: ExportFormat, export: Export) -> Response {
         ExportFormat::Csv => ("text/csv; charset=utf-8", "csv"),
         ExportFormat::JsonLines => ("application/jsonl", "jsonl"),
     };
-    let disposition = format!("attachment; filename=\"yourl-{name}.{extension}\"");
-    // An error breaks the response off, so that part of a file cannot pass for the whole.
-    let content = export.content.inspect_err(|error| tracing::warn!(%error, "an export broke off"));
-    let headers = [(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)];
-    let mut response = (headers, Body::from_stream(content)).into_response();
+    let mut response = attachment(&format!("yourl-{name}.{extension}"), media_type, export.content);
     if let Some(notice) = export.notice.and_then(|notice| HeaderValue::try_from(notice).ok()) {
         response.headers_mut().insert("yourl-notice", notice);
     }

@@ -6,9 +6,8 @@ use axum::{
     body::Body,
     extract::State,
     http::{HeaderMap, header},
-    response::{IntoResponse, Response},
+    response::Response,
 };
-use futures::TryStreamExt;
 use model::{
     ProblemCode,
     transfer::{DateOrder, ImportOptions, LinkFileFormat},
@@ -19,7 +18,10 @@ use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::report::{ImportReport, ReportForm};
-use super::extract::{Auth, Query};
+use super::{
+    download::attachment,
+    extract::{Auth, Query},
+};
 use crate::web::{Rejection, Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
@@ -122,10 +124,5 @@ async fn export(
 ) -> Reply<Response> {
     let format = query.format.unwrap_or_default();
     let file = service.export_links(&caller, format).await?;
-    // An error breaks the response off, so that part of a file cannot pass for the whole.
-    let file = file.inspect_err(|error| tracing::warn!(%error, "an export broke off"));
-    let disposition = format!("attachment; filename=\"yourl-links.{}\"", format.extension());
-    let headers =
-        [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &disposition)];
-    Ok((headers, Body::from_stream(file)).into_response())
+    Ok(attachment(&format!("yourl-links.{}", format.extension()), format.media_type(), file))
 }
