@@ -1,6 +1,8 @@
 //! Creating links, singly and in bulk.
 
-use std::{fmt, net::IpAddr};
+mod new_links;
+
+use std::net::IpAddr;
 
 use axum::{
     Json,
@@ -8,24 +10,15 @@ use axum::{
     http::{StatusCode, header, request::Parts},
     response::{AppendHeaders, IntoResponse, Response},
 };
-use model::{
-    Link, NewLink, Problem, ProblemCode, encode_component,
-    limits::{BULK_CREATES, IDEMPOTENCY_KEY_BYTES},
-};
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{Error as _, SeqAccess, Visitor},
-};
-use serde_json::value::RawValue;
+use model::{Link, NewLink, Problem, encode_component, limits::IDEMPOTENCY_KEY_BYTES};
+use serde::Serialize;
 use service::{Caller, Created, Service};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{
-    body::{misfit, not_an_object, parse_object},
-    extract::{Auth, Body, OnDomain, Upload},
-};
-use crate::web::{BODY_BYTES, BULK_BYTES, ProblemDocument, Rejection, Reply, Web, check_origin};
+use self::new_links::NewLinks;
+use super::extract::{Auth, Body, OnDomain, Upload};
+use crate::web::{BULK_BYTES, ProblemDocument, Rejection, Reply, Web, check_origin};
 
 pub const KEY_HEADER: &str = "Idempotency-Key";
 
@@ -172,65 +165,6 @@ impl FromRequestParts<Web> for IdempotencyKey {
         };
         Ok(Self(key.transpose().map_err(not_text)?))
     }
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct NewLinks {
-    /// Each as for a single create.
-    #[serde(deserialize_with = "each_by_itself")]
-    #[schema(value_type = Vec<NewLink>)]
-    links: Vec<Result<NewLink, Problem>>,
-}
-
-impl NewLinks {
-    /// Never as a `Value`, which for a body this large could take many times its size.
-    fn parse(body: &[u8]) -> Result<Self, Problem> {
-        let whole: &RawValue = serde_json::from_slice(body)
-            .map_err(|error| not_an_object("The body", &error.to_string()))?;
-        if !whole.get().starts_with('{') {
-            return Err(not_an_object("The body", "put the list in its field `links`"));
-        }
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(whole.get()))
-            .map_err(|error| misfit("The body", &error))
-    }
-}
-
-fn each_by_itself<'de, D: Deserializer<'de>>(
-    from: D,
-) -> Result<Vec<Result<NewLink, Problem>>, D::Error> {
-    struct List;
-
-    impl<'de> Visitor<'de> for List {
-        type Value = Vec<Result<NewLink, Problem>>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            write!(f, "a list of 1 to {BULK_CREATES} links")
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-            let mut links = Vec::new();
-            while links.len() <= BULK_CREATES
-                && let Some(item) = items.next_element::<&RawValue>()?
-            {
-                links.push(parse_link(item.get()));
-            }
-            if (1..=BULK_CREATES).contains(&links.len()) {
-                return Ok(links);
-            }
-            Err(A::Error::custom(format!("expected a list of 1 to {BULK_CREATES} links")))
-        }
-    }
-
-    from.deserialize_seq(List)
-}
-
-fn parse_link(json: &str) -> Result<NewLink, Problem> {
-    if json.len() > BODY_BYTES {
-        let detail = format!("This link is too large: the limit is {BODY_BYTES} bytes.");
-        return Err(Problem::new(ProblemCode::TooLarge, detail));
-    }
-    parse_object("This link", json.as_bytes())
 }
 
 #[derive(Serialize, ToSchema)]
