@@ -5,18 +5,16 @@ use std::{error::Error, io, iter, time::Duration};
 use axum::{
     body::{Body, Bytes},
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Method, header},
+    http::{HeaderMap, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use model::{Problem, ProblemCode};
-use service::{Service, same_site};
 use tokio::time::timeout;
-use url::Url;
 
-use super::{Rejection, Reply};
+use super::{Rejection, Reply, secure};
 
 pub const BODY_BYTES: usize = 256 << 10;
 /// Room for a thousand links, each with the longest destination, title and note.
@@ -126,37 +124,4 @@ fn has_stalled(error: &(dyn Error + 'static)) -> bool {
     let causes = iter::successors(Some(error), |&error| error.source());
     let mut causes = causes.filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::TimedOut)
-}
-
-/// Adds each of these that a response does not set itself.
-pub fn secure(headers: &mut HeaderMap) {
-    const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; \
-                          form-action 'none'; frame-ancestors 'none'";
-    let defaults = [
-        (header::CACHE_CONTROL, "no-store"),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::X_FRAME_OPTIONS, "DENY"),
-        // With no referrer at all, a form would post with `Origin: null`.
-        (header::REFERRER_POLICY, "same-origin"),
-    ];
-    for (name, value) in defaults {
-        headers.entry(name).or_insert(HeaderValue::from_static(value));
-    }
-}
-
-/// A browser sends the cookie with another site's request too, but names that site here.
-pub fn check_origin(service: &Service, headers: &HeaderMap) -> Result<(), Problem> {
-    let base = service.base_url();
-    let origin =
-        headers.get(header::ORIGIN).and_then(|origin| Url::parse(origin.to_str().ok()?).ok());
-    if origin.is_some_and(|origin| origin.scheme() == base.scheme() && same_site(&origin, base)) {
-        return Ok(());
-    }
-    let detail = format!(
-        "This request must come from a page at {}. If that is not this server's address, its \
-         operator should set --base-url.",
-        service.url("")
-    );
-    Err(Problem::new(ProblemCode::WrongOrigin, detail))
 }

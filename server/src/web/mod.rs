@@ -1,6 +1,7 @@
 //! Everything that goes through the router: the dashboard, its assets, the API and the probes.
 
 mod assets;
+mod browsers;
 mod cors;
 mod dashboard;
 mod google;
@@ -27,10 +28,8 @@ use tower_http::{
 
 pub use self::{
     assets::ASSETS_PATH,
-    guard::{
-        BLOCKLIST_BYTES, BODY_BYTES, BULK_BYTES, Reading, UPLOAD_TIME, check_origin, read_body,
-        secure,
-    },
+    browsers::{check_origin, secure},
+    guard::{BLOCKLIST_BYTES, BODY_BYTES, BULK_BYTES, Reading, UPLOAD_TIME, read_body},
     problem::{ProblemDocument, Rejection, Reply},
     refusals::Authenticated,
 };
