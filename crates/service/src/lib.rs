@@ -10,6 +10,7 @@ pub mod demo;
 mod error;
 pub mod firebase;
 mod links;
+mod outbound;
 mod policy;
 mod redirects;
 mod stats;

@@ -1,6 +1,6 @@
 //! Requests to destinations, bounded in time, redirects, size and rate.
 
-use std::{error::Error, iter, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use http::{
     HeaderName, StatusCode,
@@ -16,6 +16,7 @@ use super::{
     guard::{Network, NotPublic},
     html,
 };
+use crate::outbound::{causes, describe};
 
 const USER_AGENT: &str =
     concat!("Mozilla/5.0 (compatible; YouRLbot/", env!("CARGO_PKG_VERSION"), "; link checker)");
@@ -145,15 +146,6 @@ impl Fetcher {
 pub(super) fn web_host(url: &Url) -> Option<String> {
     let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"))?;
     Some(host.trim_end_matches('.').to_owned())
-}
-
-/// An error with its causes, and without the URL, which is a user's.
-pub(super) fn describe(error: reqwest::Error) -> String {
-    causes(&error.without_url()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    iter::successors(Some(error), |&error| error.source())
 }
 
 fn classify(error: &reqwest::Error) -> Unfetched {

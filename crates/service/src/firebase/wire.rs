@@ -1,6 +1,5 @@
 //! HTTP as every call to Google uses it: bounded in time and size, with errors safe to log.
 
-use std::error::Error;
 use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
@@ -9,6 +8,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::config::is_loopback;
+use crate::outbound::describe;
 
 /// The limit on a call that an already signed-in request may wait for.
 pub(super) const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
@@ -52,16 +52,4 @@ pub(super) async fn send(request: RequestBuilder) -> Result<Reply, String> {
         body.extend_from_slice(&chunk);
     }
     Ok(Reply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
-}
-
-/// An error with its causes, and without the URL, which holds the API key.
-fn describe(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut text = error.to_string();
-    let mut source = error.source();
-    while let Some(cause) = source {
-        text = format!("{text}: {cause}");
-        source = cause.source();
-    }
-    text
 }

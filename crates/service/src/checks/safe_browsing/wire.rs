@@ -9,7 +9,7 @@ use reqwest::{Client, redirect};
 use url::{Host, Url};
 
 use super::SafeBrowsing;
-use crate::checks::fetcher::describe;
+use crate::outbound::describe;
 
 const GOOGLE: &str = "https://safebrowsing.googleapis.com";
 const CALL_TIME: Duration = Duration::from_secs(1);
