@@ -9,6 +9,7 @@ mod context;
 pub mod demo;
 mod error;
 pub mod firebase;
+mod hosts;
 mod links;
 mod outbound;
 mod policy;
@@ -20,9 +21,8 @@ pub mod transfer;
 pub use accounts::{Caller, Client, NewUser, SESSION_LIFETIME, SessionToken, UserChange};
 pub use context::{DailyLinks, Service, Settings};
 pub use error::{Error, Result};
-pub use links::{
-    Alias, Created, Destination, Disagreement, QR_MARK, QrCode, check_scheme, same_site,
-};
+pub use hosts::same_site;
+pub use links::{Alias, Created, Destination, Disagreement, QR_MARK, QrCode, check_scheme};
 pub use policy::{HostsLoaded, Site};
 pub use redirects::{
     Entry, Gone, Knock, Passage, Preview, Smart, Step, Target, Unforwardable, Verdict, forward,

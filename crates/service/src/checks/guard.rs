@@ -11,7 +11,7 @@ use futures::{FutureExt, future::BoxFuture};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::links::why_not_public_address;
+use crate::hosts::why_not_public_address;
 
 /// What the fetcher knows of addresses. Tests give it one that has only loopback in it.
 #[derive(Clone)]

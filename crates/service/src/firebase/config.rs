@@ -1,6 +1,8 @@
 //! The operator's settings, and the rules that keep an unsafe mix of them from starting.
 
-use url::{Host, Url};
+use url::Url;
+
+use crate::hosts::is_loopback;
 
 const GOOGLE_KEYS: &str =
     "https://www.googleapis.com/service_accounts/v1/jwk/securetoken@system.gserviceaccount.com";
@@ -77,15 +79,6 @@ pub(super) fn endpoint(name: &str, text: &str) -> Result<Url, String> {
         .ok()
         .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)))
         .ok_or_else(|| format!("the {name} URL must be https, or http on loopback, not {text:?}"))
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 /// Anyone can forge the emulator's tokens, so a stray setting must not open a real deployment.

@@ -7,8 +7,7 @@ use reqwest::{Client, RequestBuilder, redirect};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::config::is_loopback;
-use crate::outbound::describe;
+use crate::{hosts::is_loopback, outbound::describe};
 
 /// The limit on a call that an already signed-in request may wait for.
 pub(super) const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);

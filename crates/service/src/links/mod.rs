@@ -41,7 +41,7 @@ pub use self::{
     alias::Alias,
     check::Disagreement,
     create::Created,
-    destination::{Destination, check_scheme, same_site},
+    destination::{Destination, check_scheme},
     qr::{QR_MARK, QrCode},
 };
 pub(crate) use self::{
@@ -49,7 +49,6 @@ pub(crate) use self::{
     claim::looks_generated,
     code::{Code, keys_for, select},
     counters::Counters,
-    destination::why_not_public_address,
     details::{Details, checked_url},
     group::CreationTimes,
     import::{Imported, Landed},
