@@ -12,6 +12,7 @@ pub mod firebase;
 mod hosts;
 mod links;
 mod outbound;
+mod paging;
 mod policy;
 mod redirects;
 mod stats;

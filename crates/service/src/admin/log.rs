@@ -6,8 +6,7 @@ use model::{
 };
 use store::{Fields, Table};
 
-use super::paging::id_of;
-use crate::{Caller, Result, Service, accounts::name_of};
+use crate::{Caller, Result, Service, accounts::name_of, paging::id_of};
 
 const GROUP: &str = "log";
 

@@ -1,6 +1,5 @@
 //! The admin area: users, reports of abuse, and the log of what admins did.
 
 mod log;
-mod paging;
 mod reports;
 mod users;

@@ -16,11 +16,11 @@ use model::{
 };
 use store::{Fields, KeyRange, Row, Table, Write};
 
-use super::paging::{id_of, ids_from};
 use crate::{
     Caller, Error, Result, Service,
     abuse::{Rate, subscriber},
     links::Record,
+    paging::{id_of, ids_from},
     text::{self, digest},
 };
 

@@ -8,10 +8,10 @@ use model::{
 };
 use store::{KeyRange, Table};
 
-use super::paging::{bad_cursor, page_size};
 use crate::{
     Caller, Result, Service,
     accounts::{Account, no_such_user},
+    paging::{bad_cursor, page_size},
     text::{self, fold},
 };
 

@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, HashSet},
 };
 
-use model::{LinkId, LinkPage, LinkQuery, LinkState, Order, Problem, UserId, limits};
+use model::{LinkId, LinkPage, LinkQuery, LinkState, Order, UserId, limits};
 use store::{KeyRange, Pages, Row, Table};
 
 use super::{
@@ -13,16 +13,12 @@ use super::{
     filter::Filter,
     record::{Record, earlier_clicks},
 };
-use crate::{Caller, Result, Service};
+use crate::{Caller, Result, Service, paging::page_size};
 
 impl Service {
     /// Reads the primary, so a link shows at once to whoever made it.
     pub async fn list_links(&self, caller: &Caller, query: &LinkQuery) -> Result<LinkPage> {
-        let limit = query.limit.unwrap_or(limits::DEFAULT_PAGE);
-        if !(1..=limits::LARGEST_PAGE).contains(&limit) {
-            let detail = format!("`limit` must be from 1 to {}.", limits::LARGEST_PAGE);
-            return Err(Problem::invalid("limit", detail).into());
-        }
+        let limit = page_size(query.limit)?;
         let order = query.order.unwrap_or_default();
         let cursor = query.cursor.as_deref().filter(|cursor| !cursor.is_empty());
         let cursor = cursor.map(|cursor| Cursor::decode(cursor, order)).transpose()?;

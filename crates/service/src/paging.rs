@@ -1,4 +1,4 @@
-//! Lists whose keys put the newest row first.
+//! The size of a page, and pages of the lists whose keys put the newest row first.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
