@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use model::{Problem, ProblemCode, Timestamp, User, UserId, admin::ManagedUser, limits};
+use model::{ProblemCode, Timestamp, User, UserId, admin::ManagedUser};
 use store::{Decision, Fields, Row, Table};
 
-use super::{Caller, caller::Via};
+use super::{Caller, caller::Via, email::Email};
 use crate::{Error, Result, Service};
 
 /// A user, with what only the service may see.
@@ -130,38 +130,6 @@ pub(super) fn inherited(row: &Row) -> store::Result<Vec<UserId>> {
 
 pub fn no_such_user() -> Error {
     Error::new(ProblemCode::NotFound, "That user has been removed.")
-}
-
-/// An address in the form that it is stored and compared in.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Email(String);
-
-impl Email {
-    pub fn parse(text: &str) -> Result<Self, Problem> {
-        // Only ASCII is lowered: the Kelvin sign must not become someone else's "k".
-        let email = text.trim().to_ascii_lowercase();
-        if email.len() > limits::EMAIL_BYTES {
-            let detail = format!("An email address has at most {} bytes.", limits::EMAIL_BYTES);
-            return Err(Problem::invalid("email", detail));
-        }
-        let is_part = |part: &str| {
-            !part.is_empty()
-                && !part.contains(|c: char| c == '@' || c.is_whitespace() || c.is_control())
-        };
-        match email.split_once('@') {
-            Some((name, domain)) if is_part(name) && is_part(domain) => Ok(Self(email)),
-            _ => Err(Problem::invalid("email", "Enter an email address, such as you@example.com.")),
-        }
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// Its key in `identities`.
-    pub fn identity(&self) -> String {
-        format!("email#{}", self.0)
-    }
 }
 
 impl Service {

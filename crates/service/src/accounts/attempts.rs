@@ -4,7 +4,7 @@ use std::{future::Future, net::IpAddr, time::Duration};
 
 use model::Problem;
 
-use super::account::Email;
+use super::email::Email;
 use crate::{
     Result, Service,
     abuse::{Rate, subscriber},

@@ -8,8 +8,9 @@ use store::{Decision, Expect, Fields, KeyRange, Row, Table, Write};
 
 use super::{
     Caller,
-    account::{Account, Email, inherited},
+    account::{Account, inherited},
     caller::Via,
+    email::Email,
     federated,
 };
 use crate::{Error, Result, Service};

@@ -6,10 +6,7 @@
 use model::{Problem, ProblemCode, Timestamp, limits};
 
 use super::{
-    Caller, Client, NewUser, SessionToken,
-    account::{Account, Email},
-    caller::Via,
-    passwords,
+    Caller, Client, NewUser, SessionToken, account::Account, caller::Via, email::Email, passwords,
     sessions::signed_out,
 };
 use crate::{

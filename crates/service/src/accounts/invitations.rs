@@ -12,7 +12,7 @@ use model::{
 };
 use store::{Decision, Fields, KeyRange, Row, Table, Write};
 
-use super::{Caller, account::Email, caller::OPERATOR, name_of, users::email_taken};
+use super::{Caller, caller::OPERATOR, email::Email, name_of, users::email_taken};
 use crate::{Error, Result, Service, text::digest};
 
 /// An invitation's row. Spending or revoking it blanks its expiry and its address.

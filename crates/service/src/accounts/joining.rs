@@ -7,12 +7,8 @@ use model::{Problem, ProblemCode};
 use store::{Decision, Fields, Row, Table};
 
 use super::{
-    Client, NewUser, SessionToken,
-    account::{Account, Email},
-    federated::AFTER_MAIL,
-    invitations::Ticket,
-    passwords,
-    users::email_taken,
+    Client, NewUser, SessionToken, account::Account, email::Email, federated::AFTER_MAIL,
+    invitations::Ticket, passwords, users::email_taken,
 };
 use crate::{Result, Service, firebase::Firebase, text::digest};
 

@@ -5,6 +5,7 @@ mod attempts;
 mod caller;
 mod departure;
 mod download;
+mod email;
 mod federated;
 mod invitations;
 mod joining;

@@ -2,7 +2,7 @@
 
 use model::{Problem, ProblemCode, User};
 
-use super::{Caller, Client, SessionToken, account::Email, passwords, users::checked_name};
+use super::{Caller, Client, SessionToken, email::Email, passwords, users::checked_name};
 use crate::{Error, Result, Service};
 
 impl Service {

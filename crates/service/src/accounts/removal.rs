@@ -4,8 +4,9 @@ use model::{Problem, ProblemCode, UserId, admin::INHERITED_ACCOUNTS};
 
 use super::{
     Caller, Client,
-    account::{Account, Email, no_such_user},
+    account::{Account, no_such_user},
     departure::{Departure, Fate},
+    email::Email,
     sessions::signed_out,
 };
 use crate::{Error, Result, Service};

@@ -3,7 +3,7 @@
 use model::{Problem, ProblemCode};
 use store::{Decision, Fields, Row, Table};
 
-use super::{Client, NewUser, SessionToken, account::Email, users::email_taken};
+use super::{Client, NewUser, SessionToken, email::Email, users::email_taken};
 use crate::{Result, Service, text::digest};
 
 const KEY: &str = "setup";

@@ -2,10 +2,7 @@
 
 use model::{Problem, ProblemCode, SignInMethods};
 
-use super::{
-    Client, SessionToken,
-    account::{Account, Email},
-};
+use super::{Client, SessionToken, account::Account, email::Email};
 use crate::{Result, Service};
 
 impl Service {

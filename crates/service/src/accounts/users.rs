@@ -7,11 +7,7 @@ use model::{
 };
 use store::{Decision, KeyRange, Row, Table};
 
-use super::{
-    Caller,
-    account::{Account, Email},
-    caller::Via,
-};
+use super::{Caller, account::Account, caller::Via, email::Email};
 use crate::{Result, Service, text};
 
 #[derive(Clone, Debug, Default)]
