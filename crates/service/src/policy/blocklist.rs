@@ -13,9 +13,8 @@ use store::{KeyRange, Table, Write};
 use url::{Host, Url};
 
 use super::{
-    Part,
-    domains::{is_host_name, normal_form},
-    listed,
+    Part, listed,
+    sites::{is_host_name, normal_form},
 };
 use crate::{Caller, Error, Result, Service};
 

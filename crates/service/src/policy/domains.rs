@@ -1,99 +1,17 @@
-//! Custom domains, and who may use them.
+//! Listing, saving and removing custom domains, for admins.
 
 use std::sync::Arc;
 
-use model::{Domain, Problem, ProblemCode, UserId, limits, link_name};
-use percent_encoding::percent_decode_str;
+use model::{Domain, Problem, ProblemCode, UserId, limits};
 use store::{Decision, Fields, Row, Table};
-use url::{Host, Url};
 
-use super::{Part, Policy};
-use crate::{
-    Caller, Error, Result, Service,
-    links::{Record, checked_url},
+use super::{
+    Part, Policy,
+    sites::{Site, is_host_name, normal_form},
 };
-
-const HOST_BYTES: usize = 253;
-
-/// A custom domain as it is stored. A removed one keeps its row, to answer 410.
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub host: String,
-    pub root_url: Option<String>,
-    pub not_found_url: Option<String>,
-    pub is_removed: bool,
-    /// `None` for everyone.
-    users: Option<Vec<UserId>>,
-}
-
-impl Site {
-    pub(super) fn read(row: &Row) -> store::Result<Self> {
-        let users: String = row.optional("users")?.unwrap_or_default();
-        let users = users.split_whitespace().map(|id| id.parse().map_err(|_| row.damaged("users")));
-        let is_open: bool = row.required("is_for_everyone")?;
-        Ok(Self {
-            host: row.key.clone(),
-            root_url: row.optional("root_url")?,
-            not_found_url: row.optional("not_found_url")?,
-            is_removed: row.required("is_removed")?,
-            users: (!is_open).then(|| users.collect()).transpose()?,
-        })
-    }
-
-    fn fields(&self) -> Fields {
-        let users: Vec<_> = self.users.iter().flatten().map(UserId::to_string).collect();
-        Fields::new()
-            .optional("root_url", self.root_url.as_ref())
-            .optional("not_found_url", self.not_found_url.as_ref())
-            .text("is_removed", self.is_removed)
-            .text("is_for_everyone", self.users.is_none())
-            .text("users", users.join(" "))
-    }
-
-    fn is_for(&self, caller: &Caller) -> bool {
-        let is_named = |users: &Vec<UserId>| users.iter().any(|user| caller.owns(*user));
-        !self.is_removed && (caller.user.is_admin || self.users.as_ref().is_none_or(is_named))
-    }
-}
-
-/// A host name in lower case and Punycode, without a final dot.
-pub fn normal_form(host: &str) -> Option<String> {
-    let host = host.trim().trim_end_matches('.');
-    match Host::parse(Some(host).filter(|host| host.len() <= 4 * HOST_BYTES)?) {
-        Ok(Host::Domain(name)) => Some(name).filter(|name| name.len() <= HOST_BYTES),
-        _ => None,
-    }
-}
-
-pub fn is_host_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        (1..=63).contains(&label.len())
-            && label.bytes().all(|c| c.is_ascii_alphanumeric() || matches!(c, b'-' | b'_'))
-    };
-    name.split('.').all(is_label)
-}
+use crate::{Caller, Error, Result, Service, links::checked_url};
 
 impl Service {
-    /// The custom domain that a `Host` header names, if it names one.
-    #[inline]
-    pub fn site<'a>(&self, host: impl FnOnce() -> Option<&'a str>) -> Option<Arc<Site>> {
-        let host = self.policies.has_sites().then(host)??;
-        let name =
-            host.split(':').next().filter(|name| Some(*name) != self.base_url().host_str())?;
-        self.policies.site(name)
-    }
-
-    /// The link name of a code on a domain, as a client has spelt that.
-    pub fn name_on(&self, code: &str, domain: Option<&str>) -> String {
-        link_name(code, domain.and_then(|domain| self.other_domain(domain)).as_deref())
-    }
-
-    /// Those that the caller may make links on besides the default one, in alphabetical order.
-    pub async fn usable_domains(&self, caller: &Caller) -> Result<Vec<String>> {
-        let sites = self.policy().await?.sorted_sites();
-        Ok(sites.iter().filter(|site| site.is_for(caller)).map(|site| site.host.clone()).collect())
-    }
-
     /// Removed ones too, in alphabetical order.
     pub async fn domains(&self, caller: &Caller) -> Result<Vec<Domain>> {
         caller.may_administer()?;
@@ -126,57 +44,6 @@ impl Service {
         }
         self.publish(Part::Domains).await?;
         self.log_action(caller, "removed the domain", &host).await
-    }
-
-    /// The link that a pasted short URL, or a bare name, leads to.
-    pub(crate) async fn link_of_short_url(&self, text: &str) -> Result<Option<Record>> {
-        let (text, policy) = (text.trim(), self.policy().await?);
-        let on_our_host = |url: Url| {
-            let domain = self.other_domain(url.host_str()?);
-            let is_ours = domain.as_ref().is_none_or(|domain| policy.site(domain).is_some());
-            is_ours.then(|| (url.path().trim_start_matches('/').to_owned(), domain))
-        };
-        let urls = [Url::parse(text), Url::parse(&format!("https://{text}"))];
-        let found = match urls.into_iter().flatten().find_map(on_our_host) {
-            // As a visit would find it: with punctuation glued on, or a forwarded path.
-            Some((path, domain)) => self.redirects.link_at(&path, domain.as_deref()).await?,
-            None => {
-                let name = percent_decode_str(text).decode_utf8_lossy();
-                self.named_link(&name).await?.map(|(_, link)| link)
-            }
-        };
-        Ok(found.filter(|link| link.details.is_some()))
-    }
-
-    /// A domain as it is stored: `None` for the default one.
-    pub(crate) fn other_domain(&self, given: &str) -> Option<String> {
-        let base = self.base_url();
-        let port = base.port().map(|port| format!(":{port}")).unwrap_or_default();
-        let given = given.trim();
-        let given = given.strip_suffix(&port).unwrap_or(given);
-        let host = normal_form(given).unwrap_or_else(|| given.to_owned());
-        (!host.is_empty() && Some(host.as_str()) != base.host_str()).then_some(host)
-    }
-
-    /// The same, for a caller who wants a code on it.
-    pub(crate) fn domain_for(
-        &self,
-        caller: &Caller,
-        policy: &Policy,
-        given: Option<&str>,
-    ) -> Result<Option<String>, Problem> {
-        let Some(host) = given.and_then(|given| self.other_domain(given)) else { return Ok(None) };
-        match policy.site(&host).filter(|site| !site.is_removed) {
-            Some(site) if site.is_for(caller) => Ok(Some(host)),
-            Some(_) => {
-                let detail = format!("You may not make links on {host}. An admin can allow it.");
-                Err(Problem::new(ProblemCode::Forbidden, detail).at("domain"))
-            }
-            None => Err(Problem::invalid(
-                "domain",
-                "This server has no such domain. An admin can add it.",
-            )),
-        }
     }
 
     async fn checked_site(&self, domain: &Domain, policy: &Policy) -> Result<Site> {
@@ -253,13 +120,5 @@ impl Service {
             is_removed: site.is_removed,
         };
         Ok(sites.iter().map(describe).collect())
-    }
-}
-
-impl Policy {
-    fn sorted_sites(&self) -> Vec<Arc<Site>> {
-        let mut sites: Vec<_> = self.sites.values().cloned().collect();
-        sites.sort_by(|a, b| a.host.cmp(&b.host));
-        sites
     }
 }

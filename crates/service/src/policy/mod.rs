@@ -6,6 +6,7 @@
 mod blocklist;
 mod domains;
 mod refresh;
+mod sites;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -17,7 +18,7 @@ use store::{Fields, Table, Version, Write};
 use url::Url;
 
 use self::{blocklist::HostSet, refresh::Part};
-pub use self::{blocklist::HostsLoaded, domains::Site, refresh::Policies};
+pub use self::{blocklist::HostsLoaded, refresh::Policies, sites::Site};
 use crate::{Result, Service, links::Record, same_site};
 
 #[derive(Clone, Default)]
@@ -33,7 +34,7 @@ impl Policy {
     /// A domain that is served, or once was. `host` may be in any case, and end in a dot.
     pub fn site(&self, host: &str) -> Option<&Arc<Site>> {
         let host = host.strip_suffix('.').unwrap_or(host);
-        self.sites.get(host).or_else(|| self.sites.get(&domains::normal_form(host)?))
+        self.sites.get(host).or_else(|| self.sites.get(&sites::normal_form(host)?))
     }
 
     /// Whether a URL is on a custom domain that is served. Those have the port of `base`.
