@@ -3,7 +3,7 @@
 
 pub mod abuse;
 pub mod accounts;
-pub mod admin;
+mod admin;
 pub mod checks;
 mod context;
 pub mod demo;

@@ -54,11 +54,6 @@ impl Alias {
     pub fn as_str(&self) -> &str {
         &self.0
     }
-
-    /// Its row's key, which all its spellings share.
-    pub fn key(&self) -> String {
-        fold(&self.0)
-    }
 }
 
 /// A code's first segment, folded, less what a lookup or a preview would drop from its end.

@@ -8,7 +8,6 @@ use std::{
 };
 
 use model::{Problem, ProblemCode, limits};
-use serde::{Deserialize, Serialize};
 use store::{KeyRange, Table, Write};
 use url::{Host, Url};
 
@@ -57,7 +56,7 @@ impl HostSet {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HostsLoaded {
     /// Those that were not listed before.
     pub added: usize,

@@ -11,5 +11,5 @@ mod read;
 mod spool;
 mod turns;
 
-pub(crate) use self::guard::guard;
-pub use self::{export::LinkFile, import::ImportEvents, turns::Imports};
+pub use self::{export::LinkFile, import::ImportEvents};
+pub(crate) use self::{guard::guard, turns::Imports};
