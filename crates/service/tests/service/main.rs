@@ -11,7 +11,7 @@ mod checks;
 mod departures;
 mod destinations;
 mod exports;
-mod firebase_tokens;
+mod firebase;
 mod first_run;
 mod fuzz;
 mod invitations;
