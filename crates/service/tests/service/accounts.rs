@@ -5,9 +5,10 @@ use serde_json::json;
 use service::{Gone, NewUser, SESSION_LIFETIME, UserChange};
 use store::Table;
 
-use crate::world::{Answer, OLD, PASSWORD, World, client, go, new_user, refusal, settings};
-
-const ANN: &str = "ann@example.com";
+use crate::{
+    people::ANN,
+    world::{Answer, OLD, PASSWORD, World, client, go, new_user, refusal, settings},
+};
 
 async fn with_password() -> World {
     let world = World::new(settings()).await;

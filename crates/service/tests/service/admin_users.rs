@@ -6,26 +6,14 @@ use model::{
     Access, NewKey, ProblemCode, Tier,
     admin::{NewInvitation, Resolution, UserPatch},
 };
-use service::{Caller, NewUser, Settings};
+use service::{Caller, NewUser};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
-use crate::world::{
-    Answer, OLD, PASSWORD, World, client, go, new_user, refusal, settings, token_in, visit,
+use crate::{
+    people::{ANN, DEMOTE, NOTHING, RESTORE, ROOT, SUSPEND, with_admin},
+    world::{Answer, OLD, PASSWORD, World, client, go, new_user, refusal, token_in, visit},
 };
-
-const ANN: &str = "ann@example.com";
-const ROOT: &str = "root@example.com";
-const NOTHING: UserPatch = UserPatch { tier: None, is_admin: None, is_suspended: None };
-const SUSPEND: UserPatch = UserPatch { is_suspended: Some(true), ..NOTHING };
-const RESTORE: UserPatch = UserPatch { is_suspended: Some(false), ..NOTHING };
-const DEMOTE: UserPatch = UserPatch { is_admin: Some(false), ..NOTHING };
-
-async fn with_admin() -> (World, Caller) {
-    let world = World::new(Settings { invitations: true, ..settings() }).await;
-    let admin = world.admin(ROOT).await;
-    (world, admin)
-}
 
 #[tokio::test]
 async fn only_an_admin_in_person_manages_users_and_only_a_full_key_does_the_rest() {

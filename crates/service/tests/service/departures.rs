@@ -12,15 +12,15 @@ use service::{Caller, Gone, NewUser};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
-use crate::world::{
-    Answer, NEW, OLD, PASSWORD, World, client, draft, go, new_user, refusal, settings, visit,
+use crate::{
+    people::{ANN, BOB, SUSPEND},
+    world::{
+        Answer, NEW, OLD, PASSWORD, World, client, draft, go, new_user, refusal, settings, visit,
+    },
 };
 
-const ANN: &str = "ann@example.com";
-const BOB: &str = "bob@example.com";
 const CY: &str = "cy@example.com";
 const DELETED: Answer = Answer::Gone(Gone::Deleted);
-const SUSPEND: UserPatch = UserPatch { tier: None, is_admin: None, is_suspended: Some(true) };
 
 /// Ann was invited, and has a key, a reset link, and `menu`: tagged, edited and clicked twice.
 async fn lived_in() -> (World, Caller, Caller) {

@@ -3,15 +3,14 @@
 use model::{ProblemCode, Tier};
 use service::NewUser;
 
-use crate::world::{PASSWORD, World, client, refusal, settings};
+use crate::{
+    people::form,
+    world::{World, client, refusal, settings},
+};
 
 async fn offer(world: &World) -> String {
     let link = world.service.offer_setup().await.unwrap().unwrap();
     link.strip_prefix("https://s.example.net/app/setup?token=").unwrap().to_owned()
-}
-
-fn form(email: &str) -> NewUser {
-    NewUser { email: email.into(), password: Some(PASSWORD.into()), ..NewUser::default() }
 }
 
 async fn assert_spent(world: &World, token: &str) {

@@ -15,28 +15,18 @@ use service::{
 use store::Table;
 use testkit::Emulator;
 
-use crate::world::{PASSWORD, World, client, new_user, refusal, settings, token_in};
-
-const ANN: &str = "ann@example.com";
-const BOB: &str = "bob@example.com";
+use crate::{
+    people::{ANN, BOB, form, with_admin},
+    world::{PASSWORD, World, client, new_user, refusal, settings, token_in},
+};
 
 fn inviting() -> Settings {
     Settings { invitations: true, ..settings() }
 }
 
-async fn with_admin() -> (World, Caller) {
-    let world = World::new(inviting()).await;
-    let admin = world.admin("root@example.com").await;
-    (world, admin)
-}
-
 async fn invite(service: &Service, admin: &Caller, email: Option<&str>) -> String {
     let new = NewInvitation { email: email.map(Into::into), ..NewInvitation::default() };
     token_in(&service.create_invitation(admin, new).await.unwrap().url)
-}
-
-fn form(email: &str) -> NewUser {
-    NewUser { password: Some(PASSWORD.into()), ..new_user(email) }
 }
 
 async fn accept(service: &Service, token: &str, email: &str) -> Result<Joined> {

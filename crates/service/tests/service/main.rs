@@ -17,6 +17,7 @@ mod fuzz;
 mod invitations;
 mod links;
 mod listing;
+mod people;
 mod personal_data;
 mod quota;
 mod rate_limits;

@@ -11,11 +11,11 @@ use service::{Caller, SESSION_LIFETIME};
 use store::Table;
 use testkit::Kind;
 
-use crate::world::{
-    NEW, OLD, PASSWORD, World, client, draft, new_user, refusal, settings, token_in,
+use crate::{
+    people::ANN,
+    world::{NEW, OLD, PASSWORD, World, client, draft, new_user, refusal, settings, token_in},
 };
 
-const ANN: &str = "ann@example.com";
 const DAY: u64 = 86_400;
 
 async fn download(world: &World, caller: &Caller) -> String {
