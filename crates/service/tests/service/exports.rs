@@ -1,16 +1,12 @@
-//! Statistics as files, and the demo that fills them.
+//! Statistics as files.
 
 use bytes::Bytes;
 use futures::TryStreamExt;
-use model::{ProblemCode, StatsQuery};
+use model::StatsQuery;
 use serde_json::{Value, json};
-use service::{
-    Caller, Export, ExportFormat, Result,
-    demo::{self, Demo},
-};
-use tempfile::TempDir;
+use service::{Caller, Export, ExportFormat, Result};
 
-use crate::world::{VISITOR, World, client, refusal, settings};
+use crate::world::{VISITOR, World};
 
 /// Ann has two clicks on a code that a spreadsheet would take for a formula, and Bob has one.
 async fn clicked() -> (World, Caller) {
@@ -34,13 +30,6 @@ async fn files(world: &World, caller: &Caller, format: ExportFormat) -> [String;
         text(world.service.export_report(caller, None, &query, format).await).await,
         text(world.service.export_clicks(caller, None, &query, format).await).await,
     ]
-}
-
-async fn fill(world: &World) -> Result<String> {
-    let folder = TempDir::new().unwrap();
-    let demo =
-        Demo { links: 15, clicks: 503, days: 7, now: world.clock.now(), random: world.random() };
-    demo.fill(world.raw.clone(), settings(), world.journal(&folder), world.worker()).await
 }
 
 #[tokio::test]
@@ -83,24 +72,4 @@ async fn no_file_holds_an_address_or_a_referrers_path() {
             assert!(!file.contains(network) && !file.contains("private"), "{file}");
         }
     }
-}
-
-#[tokio::test]
-async fn the_demo_gives_the_links_and_visits_that_were_asked_for() {
-    let world = World::new(settings()).await;
-    let password = fill(&world).await.unwrap();
-    let session = world.service.sign_in(demo::EMAIL, &password, &client(1)).await.unwrap();
-    let user = world.service.authenticate_session(&session.0).await.unwrap();
-    let stats = world.service.stats(&user, None, &StatsQuery::default()).await.unwrap();
-    assert_eq!(stats.clicks + stats.bots, 503);
-    assert_eq!(stats.series.iter().filter(|day| day.clicks > 0).count(), 7);
-    assert_eq!(world.list(&user, json!({ "tag": "sample" })).await.len(), 15);
-}
-
-#[tokio::test]
-async fn the_demo_leaves_a_used_store_alone() {
-    let (world, _) = World::with_ann().await;
-    let before = world.all_rows().await;
-    assert_eq!(refusal(fill(&world).await).code, ProblemCode::Forbidden);
-    assert_eq!(world.all_rows().await, before);
 }
