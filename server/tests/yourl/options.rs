@@ -2,9 +2,7 @@
 
 use store::{FORMAT_VERSION, Fields, Table};
 
-use crate::harness::{DESTINATION, Deployment, TestApp, assert_has, wait};
-
-const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
+use crate::harness::{DESTINATION, Deployment, SERVE, TestApp, assert_has, wait};
 
 #[test]
 fn a_bad_option_or_variable_stops_the_start_and_is_named() {

@@ -4,7 +4,6 @@ use std::fs;
 
 use serde_json::json;
 
-use super::admin_key;
 use crate::harness::{Deployment, TestApp, assert_has, becomes};
 
 #[test]
@@ -26,7 +25,7 @@ fn a_domain_is_added_listed_and_removed_beside_a_running_server() {
          c.example\tactive\tadmins\t-\t-\n"
     );
     assert_eq!(cli.run(&["domain", "list"]).ok(), listed);
-    assert_eq!(admin_key(&app).read("/admin/log")["entries"][0]["admin"], "the command line");
+    assert_eq!(app.admin().read("/admin/log")["entries"][0]["admin"], "the command line");
 
     assert_has(&cli.run(&["domain", "add", "https://d.example/"]).refused(), "host name");
     assert_has(&cli.run(&["domain", "remove", "d.example"]).refused(), "no such domain");

@@ -4,12 +4,7 @@ mod commands;
 mod forms;
 mod rest;
 
-use crate::harness::{Client, TestApp};
-
-/// A new admin, by API key.
-fn admin_key(app: &TestApp) -> Client {
-    app.key(&app.deployment.add_user(&["--admin"]), &[])
-}
+use crate::harness::TestApp;
 
 #[track_caller]
 fn report(app: &TestApp, link: &str) {

@@ -3,7 +3,7 @@
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{admin_key, report};
+use super::report;
 use crate::harness::{Client, DESTINATION, Reply, TestApp, assert_has, text};
 
 const BLOCKLIST: &str = "/api/v1/admin/blocklist";
@@ -15,7 +15,7 @@ fn put(client: &Client, route: &str, body: Value) -> Reply {
 #[test]
 fn a_domain_is_saved_listed_removed_and_brought_back() {
     let app = TestApp::embedded(&[]);
-    let (admin, email) = (admin_key(&app), app.deployment.add_user(&[]));
+    let (admin, email) = (app.admin(), app.deployment.add_user(&[]));
     let settings = json!({ "users": [email], "root_url": "https://example.com/home" });
     let saved = put(&admin, "/domains/B.example", settings).is(200).json();
     assert_eq!(json!([saved["host"], saved["users"]]), json!(["b.example", [email]]));
@@ -37,7 +37,7 @@ fn a_domain_is_saved_listed_removed_and_brought_back() {
 #[test]
 fn a_bad_domain_is_refused_at_its_field() {
     let app = TestApp::embedded(&[]);
-    let admin = admin_key(&app);
+    let admin = app.admin();
     let cases = [
         ("b.example:8080", json!({}), "invalid_input", "host"),
         ("b.example", json!({ "users": ["nobody@example.com"] }), "invalid_input", "users"),
@@ -56,7 +56,7 @@ fn a_bad_domain_is_refused_at_its_field() {
 #[test]
 fn a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages() {
     let app = TestApp::embedded(&[]);
-    let (admin, user) = (admin_key(&app), app.user());
+    let (admin, user) = (app.admin(), app.user());
     let old = user.create(json!({ "long_url": "https://www.b.example/" }));
     // Latin-1, and longer than an ordinary body may be.
     let comment = [b"# caf\xe9 ".repeat(50_000), b"\n".to_vec()].concat();
@@ -81,7 +81,7 @@ fn a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages() {
 #[test]
 fn a_hosts_file_has_a_limit_and_is_not_read_for_someone_who_is_no_admin() {
     let app = TestApp::embedded(&[]);
-    let admin = admin_key(&app);
+    let admin = app.admin();
     let too_large = admin.send_bytes(Method::POST, BLOCKLIST, vec![b'\n'; (32 << 20) + 1]);
     assert_has(&text(&too_large.problem("too_large")["detail"]), "33554432");
 
@@ -98,7 +98,7 @@ fn a_hosts_file_has_a_limit_and_is_not_read_for_someone_who_is_no_admin() {
 fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach() {
     let app = TestApp::embedded(&[]);
     let email = app.deployment.add_user(&[]);
-    let (admin, user) = (admin_key(&app), app.key(&email, &[]));
+    let (admin, user) = (app.admin(), app.key(&email, &[]));
     user.claim("win/prize").is(201);
     user.claim("menu").is(201);
     let found = admin.read("/admin/links?q=prize");
@@ -124,7 +124,7 @@ fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach() {
 #[test]
 fn reports_are_resolved_and_the_log_says_by_whom() {
     let app = TestApp::embedded(&[]);
-    let (admin, user) = (admin_key(&app), app.user());
+    let (admin, user) = (app.admin(), app.user());
     for (alias, resolution, status) in [("fine", "dismissed", 302), ("junk", "blocked", 410)] {
         user.claim(alias).is(201);
         report(&app, alias);

@@ -12,8 +12,8 @@ use rustix::process::{Resource, geteuid};
 use serde_json::json;
 use testkit::isolated;
 
-use super::{SERVE, await_counting, limits::limit, unlimited};
-use crate::harness::{Client, DESTINATION, Deployment, TestApp, assert_has, becomes, poll};
+use super::{await_counting, limits::limit};
+use crate::harness::{Client, DESTINATION, Deployment, SERVE, TestApp, assert_has, becomes, poll};
 
 /// What a test mounts there, nothing else sees, and it goes with the test's process.
 const OWN_MOUNTS: &[&str] = &["unshare", "--map-root-user", "--mount"];
@@ -26,7 +26,7 @@ fn on_a_full_disk_redirects_go_on_and_changes_wait_for_room() {
     isolated(OWN_MOUNTS, || {
         let disk = SmallDisk::new();
         let mut app = disk.0.serve(&[]);
-        let user = unlimited(&app);
+        let user = app.unlimited();
         let hot = user.new_link();
         await_counting(&app, &user);
         disk.fill();
@@ -41,7 +41,7 @@ fn on_a_full_disk_redirects_go_on_and_changes_wait_for_room() {
 fn at_a_limit_on_file_size_redirects_go_on_and_changes_wait_for_room() {
     isolated(NO_SIGXFSZ, || {
         let mut app = TestApp::embedded(&[]);
-        let user = unlimited(&app);
+        let user = app.unlimited();
         let hot = user.new_link();
         await_counting(&app, &user);
         let log = fs::metadata(app.deployment.data_dir().join("yourl.db-wal")).unwrap().len();
@@ -61,7 +61,7 @@ fn each_click_that_a_full_disk_drops_is_logged_and_the_others_are_counted() {
     isolated(OWN_MOUNTS, || {
         let disk = SmallDisk::new();
         let mut app = disk.0.serve(&[]);
-        let user = unlimited(&app);
+        let user = app.unlimited();
         let hot = user.new_link();
         await_counting(&app, &user);
         disk.fill();

@@ -10,8 +10,8 @@ use std::{
 use http::Method;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use super::{SERVE, await_counting, ledger::Ledger, unlimited};
-use crate::harness::{Client, Deployment, TestApp, becomes};
+use super::{await_counting, ledger::Ledger};
+use crate::harness::{Client, Deployment, SERVE, TestApp, becomes};
 
 /// Bounds each thread's load, should its server outlive the test's attempt to kill it.
 const MOST_REQUESTS: usize = 20_000;
@@ -22,7 +22,7 @@ fn sigkill_under_load_loses_nothing_that_was_acknowledged() {
     let rounds = std::env::var("YOURL_KILLS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
     let mut random = StdRng::seed_from_u64(rounds);
     let mut app = TestApp::embedded(&[]);
-    let (mut editor, mut owner) = (unlimited(&app), unlimited(&app));
+    let (mut editor, mut owner) = (app.unlimited(), app.unlimited());
     let (hot, clicks) = (owner.new_link(), Clicks::default());
     let mut ledgers = [0, 1, 2].map(|place| Ledger::new(rounds * 3 + place));
 

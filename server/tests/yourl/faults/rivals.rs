@@ -1,7 +1,7 @@
 //! Several servers on one data folder.
 
-use super::{SERVE, await_counting};
-use crate::harness::{DESTINATION, Deployment, TestApp, assert_has, poll};
+use super::await_counting;
+use crate::harness::{DESTINATION, Deployment, SERVE, TestApp, assert_has, poll};
 
 const REFUSAL: &str = "another yourl server is using it";
 

@@ -46,7 +46,7 @@ fn a_visitor_gets_the_same_variant_from_each_instance(emulators: &Emulators) {
 fn a_domain_that_one_instance_adds_or_removes_reaches_the_other(emulators: &Emulators) {
     let fleet = emulators.deploy();
     let (here, there) = (fleet.serve(&[]), fleet.serve(&[]));
-    let admin = here.key(&fleet.add_user(&["--admin"]), &[]);
+    let admin = here.admin();
     let (host, route) = ("b.example.net", "/api/v1/admin/domains/b.example.net");
     let visit = || there.anonymous().with("host", host).get("/menu").status;
     assert_eq!(visit(), 404);

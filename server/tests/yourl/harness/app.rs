@@ -49,7 +49,21 @@ impl TestApp {
 
     /// A new user, by API key.
     pub fn user(&self) -> Client {
-        self.key(&self.deployment.add_user(&[]), &[])
+        self.user_with(&[])
+    }
+
+    /// The same, with options for `yourl user add`.
+    pub fn user_with(&self, options: &[&str]) -> Client {
+        self.key(&self.deployment.add_user(options), &[])
+    }
+
+    pub fn admin(&self) -> Client {
+        self.user_with(&["--admin"])
+    }
+
+    /// A user whom no quota or rate holds back.
+    pub fn unlimited(&self) -> Client {
+        self.user_with(&["--tier", "unlimited"])
     }
 
     pub fn key(&self, email: &str, options: &[&str]) -> Client {

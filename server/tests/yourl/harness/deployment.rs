@@ -20,6 +20,7 @@ use super::{
 pub const PROJECT: &str = "demo-yourl";
 pub const PASSWORD: &str = "correct horse battery";
 
+pub const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
 const EMULATOR_VARIABLES: [&str; 3] =
     ["BIGTABLE_EMULATOR_HOST", "PUBSUB_EMULATOR_HOST", "FIREBASE_AUTH_EMULATOR_HOST"];
 
@@ -67,7 +68,7 @@ impl Deployment {
     }
 
     pub fn serve(&self, options: &[&str]) -> TestApp {
-        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        let mut command = self.command(&SERVE);
         command.args(options);
         // Each instance of a fleet has a journal of its own.
         if self.is_fleet() {

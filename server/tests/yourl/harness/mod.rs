@@ -23,7 +23,7 @@ pub use self::{
     app::TestApp,
     cases::{Case, run_cases},
     client::{BROWSER, Client, DESTINATION},
-    deployment::{Deployment, PASSWORD, PROJECT, binary, closed_port, new_email},
+    deployment::{Deployment, PASSWORD, PROJECT, SERVE, binary, closed_port, new_email},
     firebase::Firebase,
     reply::{Reply, text},
     socket::Socket,

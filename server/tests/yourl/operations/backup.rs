@@ -26,7 +26,7 @@ fn a_backup_under_load_goes_from_sqlite_to_bigtable_and_back() {
     let folder = TempDir::new().unwrap();
     let mut app = TestApp::embedded(OPTIONS);
     let user = app.user();
-    let busy = app.key(&app.deployment.add_user(&["--tier", "unlimited"]), &[]);
+    let busy = app.unlimited();
     let (code, deleted) = fill(&app, &user);
     let hot = busy.new_link();
     let email = text(&user.read("/me")["email"]);

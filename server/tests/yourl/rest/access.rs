@@ -55,7 +55,7 @@ fn every_route_needs_a_valid_credential(app: &TestApp) {
 }
 
 fn another_users_link_is_not_found(app: &TestApp) {
-    let (owner, other) = (app.user(), app.key(&app.deployment.add_user(&["--admin"]), &[]));
+    let (owner, other) = (app.user(), app.admin());
     let code = owner.new_link();
     let unknown = other.get("/api/v1/links/no-such-code").problem("not_found");
     for route in LINK_READS {

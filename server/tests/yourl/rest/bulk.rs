@@ -84,7 +84,7 @@ fn a_bulk_that_is_wrong_as_a_whole_creates_nothing(app: &TestApp) {
 }
 
 fn a_bulk_stops_at_the_daily_quota(app: &TestApp) {
-    let user = app.key(&app.deployment.add_user(&["--tier", "pro"]), &[]);
+    let user = app.user_with(&["--tier", "pro"]);
     let outcomes = outcomes(&bulk(&user, json!(vec![json!({ "long_url": DESTINATION }); 5])));
     assert_eq!(outcomes[3..], ["quota_exceeded"; 2]);
     assert_eq!(user.codes("").len(), 3);

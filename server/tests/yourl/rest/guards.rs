@@ -100,7 +100,7 @@ fn bad_forms_count_against_the_same_limit(app: &TestApp) {
 }
 
 fn the_unlimited_tier_may_send_any_amount_of_bad_input(app: &TestApp) {
-    let user = app.key(&app.deployment.add_user(&["--tier", "unlimited"]), &[]);
+    let user = app.unlimited();
     for _ in 0..150 {
         bad_read(&user).problem("invalid_input");
     }

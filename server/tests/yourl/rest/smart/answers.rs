@@ -3,7 +3,7 @@
 use http::Method;
 use serde_json::json;
 
-use super::{FALLBACK, OTHER, discreet_page, in_seconds, link, owner};
+use super::{FALLBACK, OTHER, discreet_page, in_seconds, link};
 use crate::harness::{Case, DESTINATION, Deployment, TestApp, assert_has, cases};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -16,7 +16,7 @@ pub const CASES: &[Case<TestApp>] = cases![
 ];
 
 fn smart_only_permanent_statuses_are_cacheable_and_only_307_and_308_take_a_post(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.new_link();
     let (lasting, passing) = ("public, max-age=300", "private, no-store");
     for (status, caching, to_post) in
@@ -35,7 +35,7 @@ fn smart_only_permanent_statuses_are_cacheable_and_only_307_and_308_take_a_post(
 }
 
 fn smart_a_permanent_redirect_is_not_cached_past_its_expiry_or_as_its_fallback(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "redirect_status": 301, "expires_at": in_seconds(200) })));
     let reply = app.visit(&code).is(301);
     let seconds = reply.header("cache-control").strip_prefix("public, max-age=").unwrap();
@@ -48,7 +48,7 @@ fn smart_a_permanent_redirect_is_not_cached_past_its_expiry_or_as_its_fallback(a
 }
 
 fn smart_a_preview_shows_every_destination_as_text_and_is_no_click(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(json!({
         "long_url": "https://example.com/a?b=1&lt;c", "title": "<script>1</script>",
         "note": "A private note", "rules": [{ "long_url": OTHER, "language": ["de"] }],
@@ -68,7 +68,7 @@ fn smart_a_preview_shows_every_destination_as_text_and_is_no_click(app: &TestApp
 }
 
 fn smart_an_exact_code_wins_over_a_preview(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     user.claim("Plus").is(201);
     assert_has(&app.visit("plus+").is(200).text(), DESTINATION);
     user.create(json!({ "long_url": OTHER, "alias": "Plus+" }));
@@ -78,7 +78,7 @@ fn smart_an_exact_code_wins_over_a_preview(app: &TestApp) {
 }
 
 fn smart_a_link_that_would_not_redirect_everyone_has_no_preview(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     for (change, status) in [
         (json!({ "password": "a secret" }), 404),
         (json!({ "max_clicks": 5 }), 404),
@@ -93,7 +93,7 @@ fn smart_a_link_that_would_not_redirect_everyone_has_no_preview(app: &TestApp) {
 }
 
 fn smart_only_the_schemes_that_the_operator_allows_are_accepted(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     for url in ["tel:+1-201-555-0123", "com.example.app://open/item?id=7"] {
         app.visit(&user.create(json!({ "long_url": url }))).leads_to(url);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{OTHER, discreet_page, link, owner};
+use super::{OTHER, discreet_page, link};
 use crate::harness::{Case, Client, DESTINATION, Reply, TestApp, cases, text};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -24,7 +24,7 @@ fn codes_of(reply: Reply) -> Vec<String> {
 }
 
 fn smart_a_renamed_link_keeps_its_old_code_and_its_statistics(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let printed = user.new_link();
     app.visit(&printed).leads_to(DESTINATION);
     app.visit("Renamed").is(404);
@@ -44,7 +44,7 @@ fn smart_a_renamed_link_keeps_its_old_code_and_its_statistics(app: &TestApp) {
 }
 
 fn smart_renaming_to_another_links_code_changes_neither(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let one = user.shorten(link(json!({ "alias": "twin-one" }))).is(201).json();
     let two = user.shorten(json!({ "long_url": OTHER, "alias": "twin-two" })).is(201).json();
     user.edit("twin-two", json!({ "alias": "Twin-One", "title": "New" })).problem("alias_taken");
@@ -55,7 +55,7 @@ fn smart_renaming_to_another_links_code_changes_neither(app: &TestApp) {
 }
 
 fn smart_a_removed_code_is_gone_and_stays_reserved(app: &TestApp) {
-    let (user, rival) = (owner(app), owner(app));
+    let (user, rival) = (app.unlimited(), app.unlimited());
     user.claim("lasting").is(201);
     assert_eq!(codes_of(add_code(&user, "lasting", "flyer")), ["lasting", "flyer"]);
     app.visit("flyer").leads_to(DESTINATION);
@@ -70,7 +70,7 @@ fn smart_a_removed_code_is_gone_and_stays_reserved(app: &TestApp) {
 }
 
 fn smart_a_links_codes_share_one_click_limit(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "max_clicks": 2 })));
     codes_of(add_code(&user, &code, "ticket"));
     let statuses = [code.as_str(), "ticket", "TICKET", &code].map(|code| app.visit(code).status);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FALLBACK, OTHER, admin, discreet_page, link, origin, owner, save_domain};
+use super::{FALLBACK, OTHER, discreet_page, link, origin, save_domain};
 use crate::harness::{Case, DESTINATION, Reply, TestApp, assert_has, cases, text};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -18,8 +18,8 @@ fn visit(app: &TestApp, host: &str, path: &str) -> Reply {
 }
 
 fn smart_each_domain_has_its_own_codes_and_an_unknown_host_is_the_default(app: &TestApp) {
-    let (ann, bob, host) = (owner(app), owner(app), "own.example.net");
-    save_domain(&admin(app), host, json!({})).is(200);
+    let (ann, bob, host) = (app.unlimited(), app.unlimited(), "own.example.net");
+    save_domain(&app.admin(), host, json!({})).is(200);
     ann.claim("lunch").is(201);
     visit(app, host, "/lunch").is(404);
     let made = bob.shorten(json!({ "long_url": OTHER, "alias": "lunch", "domain": host })).is(201);
@@ -46,7 +46,7 @@ fn smart_each_domain_has_its_own_codes_and_an_unknown_host_is_the_default(app: &
 }
 
 fn smart_a_domain_can_redirect_its_root_and_unknown_codes_and_serves_no_dashboard(app: &TestApp) {
-    let (admin, host) = (admin(app), "bare.example.net");
+    let (admin, host) = (app.admin(), "bare.example.net");
     save_domain(&admin, host, json!({})).is(200);
     for path in ["/", "/unknown", "/app/login", "/api/v1/me"] {
         admin.with("host", host).get(path).is(404);
@@ -65,7 +65,7 @@ fn smart_a_domain_can_redirect_its_root_and_unknown_codes_and_serves_no_dashboar
 }
 
 fn smart_a_removed_domain_is_gone_until_it_is_saved_again(app: &TestApp) {
-    let (admin, user, host) = (admin(app), owner(app), "former.example.net");
+    let (admin, user, host) = (app.admin(), app.unlimited(), "former.example.net");
     save_domain(&admin, host, json!({ "root_url": OTHER })).is(200);
     user.create(link(json!({ "alias": "dinner", "domain": host })));
     user.create(json!({ "long_url": OTHER, "alias": "dinner" }));
@@ -82,7 +82,8 @@ fn smart_a_removed_domain_is_gone_until_it_is_saved_again(app: &TestApp) {
 }
 
 fn smart_only_those_whom_the_admin_names_may_use_a_domain(app: &TestApp) {
-    let (admin, ann, bob, host) = (admin(app), owner(app), owner(app), "team.example.net");
+    let (admin, ann, bob, host) =
+        (app.admin(), app.unlimited(), app.unlimited(), "team.example.net");
     let email = text(&ann.read("/me")["email"]);
     save_domain(&ann, host, json!({})).problem("forbidden");
     save_domain(&admin, host, json!({ "users": [email] })).is(200);
@@ -97,7 +98,7 @@ fn smart_only_those_whom_the_admin_names_may_use_a_domain(app: &TestApp) {
 }
 
 fn smart_a_link_to_any_of_our_own_domains_is_refused_as_a_loop(app: &TestApp) {
-    let (admin, user, host) = (admin(app), owner(app), "loop.example.net");
+    let (admin, user, host) = (app.admin(), app.unlimited(), "loop.example.net");
     save_domain(&admin, host, json!({})).is(200);
     for own in [app.base_url.clone(), origin(app, host)] {
         let pong = format!("{own}/pong");

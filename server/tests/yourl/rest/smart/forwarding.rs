@@ -3,7 +3,7 @@
 use model::limits::FORWARDED_BYTES;
 use serde_json::json;
 
-use super::{OTHER, discreet_page, link, owner};
+use super::{OTHER, discreet_page, link};
 use crate::harness::{BROWSER, Case, DESTINATION, Socket, TestApp, cases};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -25,7 +25,7 @@ fn visit_raw(app: &TestApp, target: &str) -> (u16, String) {
 }
 
 fn smart_a_forwarded_query_keeps_its_bytes_and_the_owners_parameters_win(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let long_url = "https://example.com/?ref=owner#top";
     let code = user.create(json!({ "long_url": long_url, "forward_query": true }));
     for (query, added) in [
@@ -48,7 +48,8 @@ fn smart_a_forwarded_query_keeps_its_bytes_and_the_owners_parameters_win(app: &T
 
 fn smart_a_forwarded_path_keeps_its_escapes(app: &TestApp) {
     let long_url = "https://example.com/v2/?lang=en#top";
-    owner(app).create(json!({ "long_url": long_url, "alias": "Manuel-é", "forward_path": true }));
+    app.unlimited()
+        .create(json!({ "long_url": long_url, "alias": "Manuel-é", "forward_path": true }));
     for (target, path) in [
         ("/Manuel-%C3%A9", ""),
         ("/Manuel-%C3%A9/", ""),
@@ -64,7 +65,7 @@ fn smart_a_forwarded_path_keeps_its_escapes(app: &TestApp) {
 }
 
 fn smart_a_forwarded_path_cannot_climb_or_change_the_host(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "forward_path": true })));
     for rest in ["../x", "a/../../x", "%2e%2E/x", ".%2e/x", "./x", "..%2Fx", "..%5Cx", "..\\x"] {
         assert_eq!(visit_raw(app, &format!("/{code}/{rest}")), (404, String::new()), "{rest}");
@@ -78,7 +79,7 @@ fn smart_a_forwarded_path_cannot_climb_or_change_the_host(app: &TestApp) {
 }
 
 fn smart_the_longest_code_wins_and_only_a_forwarding_link_takes_deeper_paths(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     user.create(link(json!({ "alias": "guide" })));
     app.visit("guide/api/a").is(404);
     user.edit("guide", json!({ "forward_path": true })).is(200);
@@ -97,7 +98,7 @@ fn smart_the_longest_code_wins_and_only_a_forwarding_link_takes_deeper_paths(app
 }
 
 fn smart_too_much_to_forward_is_refused_and_never_cut(app: &TestApp) {
-    let code = owner(app).create(link(json!({ "forward_path": true, "forward_query": true })));
+    let code = app.unlimited().create(link(json!({ "forward_path": true, "forward_query": true })));
     let most = "x".repeat(FORWARDED_BYTES - 1);
     app.visit(&format!("{code}/{most}")).leads_to(&format!("{DESTINATION}/{most}"));
     app.visit(&format!("{code}?{most}")).leads_to(&format!("{DESTINATION}?{most}"));

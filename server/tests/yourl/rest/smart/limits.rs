@@ -3,7 +3,7 @@
 use model::Timestamp;
 use serde_json::json;
 
-use super::{FALLBACK, PREVIEW_BOT, discreet_page, in_seconds, lets_through, link, owner, submit};
+use super::{FALLBACK, PREVIEW_BOT, discreet_page, in_seconds, lets_through, link, submit};
 use crate::harness::{Case, DESTINATION, TestApp, assert_has, at_once, cases, poll};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -16,7 +16,7 @@ pub const CASES: &[Case<TestApp>] = cases![
 ];
 
 fn smart_a_cached_link_opens_at_its_start_and_falls_back_after_its_expiry(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let moment = in_seconds(8);
     let plain = user.create(link(json!({ "starts_at": moment })));
     let early = user.create(link(json!({ "starts_at": moment, "fallback_url": FALLBACK })));
@@ -36,7 +36,7 @@ fn smart_a_cached_link_opens_at_its_start_and_falls_back_after_its_expiry(app: &
 }
 
 fn smart_a_crowd_gets_exactly_as_many_visits_as_the_limit(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "max_clicks": 7 })));
     let mut statuses = at_once(40, |_| app.visit(&code).status);
     statuses.sort_unstable();
@@ -46,7 +46,7 @@ fn smart_a_crowd_gets_exactly_as_many_visits_as_the_limit(app: &TestApp) {
 }
 
 fn smart_a_used_up_link_falls_back_until_its_limit_is_raised(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "max_clicks": 1 })));
     app.visit(&code).leads_to(DESTINATION);
     discreet_page(app.visit(&code), 410);
@@ -62,7 +62,7 @@ fn smart_a_used_up_link_falls_back_until_its_limit_is_raised(app: &TestApp) {
 }
 
 fn smart_bots_and_prefetches_neither_use_nor_see_through_a_one_time_link(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "max_clicks": 1 })));
     let (person, path) = (app.anonymous(), format!("/{code}"));
     let bot = person.with("user-agent", PREVIEW_BOT);
@@ -83,7 +83,7 @@ fn smart_bots_and_prefetches_neither_use_nor_see_through_a_one_time_link(app: &T
 }
 
 fn smart_with_confirm_only_pressing_continue_uses_a_visit(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code = user.create(link(json!({ "max_clicks": 1, "confirm": true })));
     let (scanner, path) = (app.anonymous(), format!("/{code}"));
     for _ in 0..3 {
@@ -100,7 +100,7 @@ fn smart_with_confirm_only_pressing_continue_uses_a_visit(app: &TestApp) {
 }
 
 fn smart_a_paused_link_does_not_fall_back(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let code =
         user.create(link(json!({ "starts_at": in_seconds(3600), "fallback_url": FALLBACK })));
     user.edit(&code, json!({ "is_active": false })).is(200);

@@ -9,8 +9,6 @@ pub mod passwords;
 pub mod qr;
 pub mod rules;
 
-use std::net::Ipv6Addr;
-
 use http::Method;
 use jiff::SignedDuration;
 use model::{Timestamp, encode_query};
@@ -22,19 +20,9 @@ const OTHER: &str = "https://example.com/other";
 const FALLBACK: &str = "https://example.org/closed";
 const PREVIEW_BOT: &str = "Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)";
 
-/// A user whom no rate limit gets in the way of.
-fn owner(app: &TestApp) -> Client {
-    app.key(&app.deployment.add_user(&["--tier", "unlimited"]), &[])
-}
-
-fn admin(app: &TestApp) -> Client {
-    app.key(&app.deployment.add_user(&["--admin"]), &[])
-}
-
 /// A browser at an address of its own, so that cases share no limit on attempts.
 fn stranger(app: &TestApp) -> Client {
-    let address = Ipv6Addr::from_bits((0x2001_0db8 << 96) | (rand::random::<u128>() >> 32));
-    app.anonymous().with("x-forwarded-for", address.to_string())
+    app.anonymous().elsewhere()
 }
 
 /// With [`DESTINATION`], unless the fields give another.

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{OTHER, discreet_page, lets_through, link, owner, stranger, submit};
+use super::{OTHER, discreet_page, lets_through, link, stranger, submit};
 use crate::harness::{Case, DESTINATION, TestApp, assert_has, cases};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -14,7 +14,7 @@ pub const CASES: &[Case<TestApp>] = cases![
 const SECRET: &str = "sésame & 100% +1";
 
 fn smart_a_password_hides_the_destination_until_it_is_right(app: &TestApp) {
-    let (user, visitor) = (owner(app), stranger(app));
+    let (user, visitor) = (app.unlimited(), stranger(app));
     let code = user.create(link(json!({ "password": SECRET, "title": "At example.com" })));
     let path = format!("/{code}");
     let form = discreet_page(visitor.get(&path), 200);
@@ -33,7 +33,7 @@ fn smart_a_password_hides_the_destination_until_it_is_right(app: &TestApp) {
 }
 
 fn smart_a_password_is_never_returned_and_can_be_changed_or_removed(app: &TestApp) {
-    let (user, visitor) = (owner(app), stranger(app));
+    let (user, visitor) = (app.unlimited(), stranger(app));
     let created = user.shorten(link(json!({ "password": "first-secret" }))).is(201).json();
     let code = created["short_code"].as_str().unwrap();
     let (path, edited) = (format!("/{code}"), user.edit(code, json!({ "title": "Kept" })).json());
@@ -52,7 +52,7 @@ fn smart_a_password_is_never_returned_and_can_be_changed_or_removed(app: &TestAp
 }
 
 fn smart_guessing_a_password_is_limited_and_locks_nobody_else_out(app: &TestApp) {
-    let (user, guesser) = (owner(app), stranger(app));
+    let (user, guesser) = (app.unlimited(), stranger(app));
     let path = format!("/{}", user.create(link(json!({ "password": SECRET }))));
     let mut guesses = (0..100).map(|_| submit(&guesser, &path, Some("wrong")));
     let refused = guesses.find(|reply| reply.status != 403).expect("guessing is not limited");
@@ -65,7 +65,7 @@ fn smart_guessing_a_password_is_limited_and_locks_nobody_else_out(app: &TestApp)
 }
 
 fn smart_only_the_right_password_uses_a_limited_visit(app: &TestApp) {
-    let (user, visitor) = (owner(app), stranger(app));
+    let (user, visitor) = (app.unlimited(), stranger(app));
     let path = format!("/{}", user.create(link(json!({ "password": SECRET, "max_clicks": 1 }))));
     discreet_page(visitor.get(&path), 200);
     discreet_page(submit(&visitor, &path, Some("wrong")), 403);
@@ -74,7 +74,7 @@ fn smart_only_the_right_password_uses_a_limited_visit(app: &TestApp) {
 }
 
 fn smart_rules_and_forwarding_apply_after_the_password(app: &TestApp) {
-    let (user, visitor) = (owner(app), stranger(app).with("accept-language", "de"));
+    let (user, visitor) = (app.unlimited(), stranger(app).with("accept-language", "de"));
     let code = user.create(link(json!({
         "password": SECRET, "forward_path": true, "forward_query": true, "redirect_status": 307,
         "rules": [{ "long_url": OTHER, "language": ["de"] }],

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use fast_qr::{ECL, QRBuilder};
 use serde_json::json;
 
-use super::{admin, link, origin, owner, save_domain};
+use super::{link, origin, save_domain};
 use crate::harness::{Case, Client, TestApp, cases};
 
 pub const CASES: &[Case<TestApp>] =
@@ -33,8 +33,8 @@ fn assert_shows(user: &Client, path: &str, text: &str) {
 }
 
 fn smart_a_qr_code_has_the_links_domain_inside_an_opaque_light_border(app: &TestApp) {
-    let (user, host) = (owner(app), "qr.example.net");
-    save_domain(&admin(app), host, json!({})).is(200);
+    let (user, host) = (app.unlimited(), "qr.example.net");
+    save_domain(&app.admin(), host, json!({})).is(200);
     user.create(link(json!({ "alias": "card" })));
     user.create(link(json!({ "alias": "card", "domain": host })));
     let path = "/api/v1/links/card/qr?format=png";

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{OTHER, in_seconds, link, owner, stranger};
+use super::{OTHER, in_seconds, link, stranger};
 use crate::harness::{BROWSER, Case, Client, DESTINATION, TestApp, becomes, cases};
 
 pub const CASES: &[Case<TestApp>] = cases![
@@ -31,7 +31,7 @@ fn page(name: &str) -> String {
 }
 
 fn smart_rules_know_real_browsers_and_the_first_match_wins(app: &TestApp) {
-    let code = owner(app).create(link(json!({ "rules": [
+    let code = app.unlimited().create(link(json!({ "rules": [
         { "long_url": page("iphone"), "os": ["ios"], "device": ["mobile"] },
         { "long_url": page("tablet"), "device": ["tablet"] },
         { "long_url": page("phone"), "os": ["android", "ios"] },
@@ -58,7 +58,7 @@ fn smart_rules_know_real_browsers_and_the_first_match_wins(app: &TestApp) {
 }
 
 fn smart_rules_see_the_country_language_time_and_query(app: &TestApp) {
-    let (user, anyone) = (owner(app), app.anonymous());
+    let (user, anyone) = (app.unlimited(), app.anonymous());
     let code = user.create(link(json!({ "rules": [
         { "long_url": page("past"), "ends_at": in_seconds(-3600) },
         { "long_url": page("future"), "starts_at": in_seconds(3600) },
@@ -88,7 +88,7 @@ fn smart_rules_see_the_country_language_time_and_query(app: &TestApp) {
 }
 
 fn smart_a_variant_is_steady_for_a_visitor_and_its_clicks_are_reported(app: &TestApp) {
-    let user = owner(app);
+    let user = app.unlimited();
     let variant = |name, weight| json!({ "long_url": page(name), "weight": weight });
     let code = user.create(link(json!({
         "variants": [variant("a", 1), variant("off", 0), variant("b", 1)],
