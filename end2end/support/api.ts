@@ -13,7 +13,7 @@ export interface Link {
   click_count: number;
 }
 
-export type NewLink = Partial<Pick<Link, "long_url" | "title" | "note" | "tags" | "expires_at">>;
+type NewLink = Partial<Pick<Link, "long_url" | "title" | "note" | "tags" | "expires_at">>;
 
 /** The REST API, for setting a scene and for checking what a page has stored. */
 export class Api {

@@ -97,6 +97,11 @@ export class Dashboard {
     await expect(this.page.getByRole("status", { name: "Notifications" })).toContainText(text);
   }
 
+  async paste(text: string): Promise<void> {
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("ControlOrMeta+v");
+  }
+
   clipboard(): Promise<string> {
     return this.page.evaluate(() => navigator.clipboard.readText());
   }

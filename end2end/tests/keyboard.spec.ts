@@ -45,18 +45,14 @@ test("a link is made by keyboard alone, and every shortcut does its job", async 
 });
 
 test("a URL pasted anywhere goes to the builder, unless it is pasted into a field", async ({ app, page }) => {
-  const paste = async (text: string) => {
-    await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-    await page.keyboard.press("ControlOrMeta+v");
-  };
   await app.open("/app/stats");
-  await paste("https://example.com/pasted");
+  await app.paste("https://example.com/pasted");
   await expect(field(app.builder, "Destination URL")).toHaveValue("https://example.com/pasted");
   await page.keyboard.press("Enter");
   await expect(app.rows).toContainText(["example.com/pasted"]);
 
   await app.search.focus();
-  await paste("https://example.com/searched");
+  await app.paste("https://example.com/searched");
   await expect(app.search).toHaveValue("https://example.com/searched");
   await expect(page.getByText("No links match")).toBeVisible();
   await expect(field(app.builder, "Destination URL")).toHaveValue("");

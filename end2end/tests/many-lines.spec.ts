@@ -1,16 +1,10 @@
-import type { Page } from "@playwright/test";
 import { button, field, unfold } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-async function paste(page: Page, text: string): Promise<void> {
-  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-  await page.keyboard.press("ControlOrMeta+v");
-}
-
-test("each pasted line becomes a link, and a refused one stays to be mended", async ({ app, api, page }) => {
+test("each pasted line becomes a link, and a refused one stays to be mended", async ({ app, api }) => {
   await app.open();
   await field(app.builder, "Destination URL").focus();
-  await paste(page, "https://example.com/one\r\n\r\n  example.com/two \r\njavascript:alert(1)\r\n");
+  await app.paste("https://example.com/one\r\n\r\n  example.com/two \r\njavascript:alert(1)\r\n");
   await unfold(app.builder, "Options");
   await expect(field(app.builder, "Alias")).toBeHidden();
   await field(app.builder, "Tags").fill("batch");
@@ -39,7 +33,7 @@ test("lines pasted on another page reach the builder, and too many are refused a
   watch.provokes(422);
   await app.open("/app/tags");
   const text = Array.from({ length: 1001 }, (_, line) => `example.com/${line}`).join("\n");
-  await paste(page, text);
+  await app.paste(text);
   await button(app.builder, "Shorten 1,001 URLs").click();
   await expect(app.builder.getByRole("alert")).toContainText(/1,?000/);
   await expect(field(app.builder, "Destination URLs")).toHaveValue(text);
