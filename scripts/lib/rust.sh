@@ -53,3 +53,10 @@ build_yourl() {
   [ -x "$YOURL_BIN" ] || say "The first build takes some minutes; later ones are much quicker."
   (cd "$ROOT" && cargo build --locked --profile "$profile" --package yourl)
 }
+
+# Makes YOURL_BIN an absolute path: to the caller's binary, or else to a release build.
+need_release_yourl() {
+  [ -n "${YOURL_BIN-}" ] || build_yourl release
+  have "$YOURL_BIN" || fail "YOURL_BIN is not a program: $YOURL_BIN"
+  YOURL_BIN=$(realpath "$(command -v "$YOURL_BIN")")
+}
