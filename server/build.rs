@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use wasm_bindgen_cli_support::{Bindgen, Output};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const INPUTS: [&str; 7] =
@@ -25,14 +26,16 @@ fn main() -> Result<()> {
     }
     let is_release = env::var("PROFILE")? == "release";
 
-    wasm_bindgen_cli_support::Bindgen::new()
+    let mut bindings = Bindgen::new()
         .input_path(compile(workspace, &out, is_release)?)
         .out_name("app")
         .web(true)?
         .typescript(false)
         .remove_name_section(is_release)
         .remove_producers_section(true)
-        .generate(&out)?;
+        .generate_output()?;
+    drop_async_hydration(&mut bindings);
+    bindings.emit(&out)?;
     // `npm run css` makes this, and it is committed so that a build needs no Node.
     fs::write(out.join("app.css"), fs::read(workspace.join("style/app.css"))?)?;
 
@@ -71,6 +74,24 @@ fn compile(workspace: &Path, out: &Path, is_release: bool) -> Result<PathBuf> {
         .status()?;
     ensure!(status.success(), "the dashboard did not compile for {TARGET}");
     Ok(folder.join(TARGET).join(profile).join("frontend.wasm"))
+}
+
+/// Leptos keeps a pointer to an async way of hydrating each type of view, so the linker cannot see
+/// that only `hydrate_lazy` and its like would call it. `frontend` hydrates with `hydrate_body`.
+fn drop_async_hydration(bindings: &mut Output) {
+    // Whole names, since the helpers inside these are merged with identical ones that are in use.
+    const UNUSED: [&str; 2] = [
+        "<T as tachys::view::any_view::IntoAny>::into_any::hydrate_async",
+        "<T as tachys::view::any_view::IntoAny>::into_any::hydrate_async::{{closure}}",
+    ];
+    for function in bindings.wasm_mut().funcs.iter_mut() {
+        let name_and_hash = function.name.as_deref().and_then(|name| name.rsplit_once("::h"));
+        if name_and_hash.is_some_and(|(name, _)| UNUSED.contains(&name)) {
+            let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
+            body.instrs_mut().clear();
+            body.unreachable();
+        }
+    }
 }
 
 fn brotli(content: &[u8], is_release: bool) -> Result<Vec<u8>> {
