@@ -2,6 +2,7 @@
 //! each also compressed with Brotli and gzip, under one hash of their content.
 
 use std::{
+    convert::Infallible,
     env, fs,
     hash::{DefaultHasher, Hasher},
     io::Write,
@@ -11,6 +12,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::{Bindgen, Output};
+use wasm_encoder::{
+    CodeSection, FunctionSection, Module,
+    reencode::{self, Reencode},
+};
+use wasmparser::{CodeSectionReader, FunctionSectionReader, Parser, Payload, TypeRef};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const INPUTS: [&str; 7] =
@@ -36,6 +42,10 @@ fn main() -> Result<()> {
         .generate_output()?;
     drop_async_hydration(&mut bindings);
     bindings.emit(&out)?;
+    if is_release {
+        let wasm = out.join("app_bg.wasm");
+        fs::write(&wasm, sort_functions(&fs::read(&wasm)?)?)?;
+    }
     // `npm run css` makes this, and it is committed so that a build needs no Node.
     fs::write(out.join("app.css"), fs::read(workspace.join("style/app.css"))?)?;
 
@@ -91,6 +101,76 @@ fn drop_async_hydration(bindings: &mut Output) {
             body.instrs_mut().clear();
             body.unreachable();
         }
+    }
+}
+
+/// Sorts the functions by their bytes. That puts the copies of a generic side by side, where they
+/// compress better than in wasm-bindgen's order, which is by size.
+fn sort_functions(wasm: &[u8]) -> Result<Vec<u8>> {
+    let mut imported = 0_usize;
+    let mut bodies = Vec::new();
+    for payload in Parser::new(0).parse_all(wasm) {
+        match payload? {
+            Payload::ImportSection(section) => {
+                for import in section.into_imports() {
+                    imported += usize::from(matches!(import?.ty, TypeRef::Func(_)));
+                }
+            }
+            Payload::CodeSectionEntry(body) => bodies.push(body.as_bytes()),
+            _ => {}
+        }
+    }
+    let mut order: Vec<usize> = (0..bodies.len()).collect();
+    order.sort_by_key(|&old| bodies[old]);
+    let mut new_indices: Vec<usize> = (0..imported + bodies.len()).collect();
+    for (new, &old) in order.iter().enumerate() {
+        new_indices[imported + old] = imported + new;
+    }
+
+    let mut module = Module::new();
+    let mut reorder = Reorder { order: &order, new_indices: &new_indices };
+    reorder.parse_core_module(&mut module, Parser::new(0), wasm)?;
+    let sorted = module.finish();
+    wasmparser::validate(&sorted).context("sorting its functions broke the WASM")?;
+    Ok(sorted)
+}
+
+struct Reorder<'a> {
+    /// The bodies' old places, in their new order.
+    order: &'a [usize],
+    /// By old index. Imported functions come first, and keep theirs.
+    new_indices: &'a [usize],
+}
+
+impl Reencode for Reorder<'_> {
+    type Error = Infallible;
+
+    fn function_index(&mut self, old: u32) -> Result<u32, reencode::Error> {
+        Ok(self.new_indices[old as usize] as u32)
+    }
+
+    fn parse_function_section(
+        &mut self,
+        functions: &mut FunctionSection,
+        section: FunctionSectionReader<'_>,
+    ) -> Result<(), reencode::Error> {
+        let types = section.into_iter().collect::<wasmparser::Result<Vec<_>>>()?;
+        for &old in self.order {
+            functions.function(types[old]);
+        }
+        Ok(())
+    }
+
+    fn parse_code_section(
+        &mut self,
+        code: &mut CodeSection,
+        section: CodeSectionReader<'_>,
+    ) -> Result<(), reencode::Error> {
+        let bodies = section.into_iter().collect::<wasmparser::Result<Vec<_>>>()?;
+        for &old in self.order {
+            self.parse_function_body(code, bodies[old].clone())?;
+        }
+        Ok(())
     }
 }
 
