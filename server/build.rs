@@ -71,19 +71,31 @@ fn compile(workspace: &Path, out: &Path, is_release: bool) -> Result<PathBuf> {
     // The outer cargo has locked its own folder, and OUT_DIR differs between build and clippy.
     let folder = out.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("wasm");
     let profile = if is_release { "wasm-release" } else { "wasm-dev" };
-    // The host's flags do not suit WASM, but the halves must agree on this one to hydrate.
-    let is_erased = env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some();
     let status = Command::new(env::var("CARGO")?)
         .current_dir(workspace)
         .args(["build", "--locked", "--package", "frontend", "--target", TARGET])
         .args(["--profile", profile, "--target-dir"])
         .arg(&folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
-        .env("CARGO_ENCODED_RUSTFLAGS", if is_erased { "--cfg\x1ferase_components" } else { "" })
+        .env("CARGO_ENCODED_RUSTFLAGS", rustflags(is_release).join("\x1f"))
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     ensure!(status.success(), "the dashboard did not compile for {TARGET}");
     Ok(folder.join(TARGET).join(profile).join("frontend.wasm"))
+}
+
+fn rustflags(is_release: bool) -> Vec<String> {
+    let mut flags = Vec::new();
+    // The host's flags do not suit WASM, but the halves must agree on this one to hydrate.
+    if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() {
+        flags.extend(["--cfg", "erase_components"].map(String::from));
+    }
+    // Panic messages name their source file, which would show visitors the builder's home folder.
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    if is_release && let Some(home) = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo"))) {
+        flags.push(format!("--remap-path-prefix={}=cargo", home.display()));
+    }
+    flags
 }
 
 /// Leptos keeps a pointer to an async way of hydrating each type of view, so the linker cannot see
