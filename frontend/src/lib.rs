@@ -6,6 +6,6 @@
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn hydrate() {
     console_error_panic_hook::set_once();
-    // server/build.rs drops the code that `hydrate_lazy` would need.
+    // server/build/shrink.rs drops the code that `hydrate_lazy` would need.
     leptos::mount::hydrate_body(app::App);
 }
