@@ -56,7 +56,7 @@ pub fn quarter_of(millis: i64) -> Quarter {
 }
 
 /// A part of the counters with a head of its own. Each link belongs to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Shard(pub u16);
 
 impl Shard {

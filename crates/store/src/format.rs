@@ -3,7 +3,7 @@
 use crate::{Decision, Error, Fields, Result, Row, Store, Table};
 
 /// The layout that this build writes, and the newest that it can read.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 const KEY: &str = "format";
 
@@ -36,8 +36,9 @@ impl Store {
         self.nearest().get(Table::System, KEY).await.ok().flatten().as_ref().is_some_and(is_current)
     }
 
-    /// Brings an older layout up to this build's. Version 2 only adds tables and columns, but an
-    /// older build would ignore a link's password, so raising the number is what keeps it out.
+    /// Brings an older layout up to this build's. Later versions only add tables and columns,
+    /// but an older build would ignore a link's password, or its loose blocks of clicks, so
+    /// raising the number is what keeps it out.
     pub async fn upgrade(&self, nonce: u64) -> Result<()> {
         for &table in Table::ALL {
             self.get(table, KEY).await.map_err(|error| match error {

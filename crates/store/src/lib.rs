@@ -6,6 +6,7 @@
 pub mod backup;
 mod bigtable;
 mod engine;
+mod fields;
 mod format;
 mod guard;
 mod row;
@@ -16,10 +17,11 @@ mod update;
 
 pub use bigtable::{Bigtable, BigtableConfig};
 pub use engine::{Engine, Error, Result, Source};
+pub use fields::Fields;
 pub use format::{FORMAT_VERSION, Format};
 pub use guard::Attempt;
 pub use row::{Cell, Change, Expect, KeyRange, Row, Version, Write};
 pub use sqlite::{Snapshot, Sqlite};
 pub use store::{Pages, Store};
-pub use table::Table;
-pub use update::{Decision, Fields};
+pub use table::{LOOSE_BLOCKS, Table};
+pub use update::Decision;

@@ -74,3 +74,6 @@ impl Table {
         )
     }
 }
+
+/// The column of `link_totals` that lists the blocks which the link's rollups lack.
+pub const LOOSE_BLOCKS: &str = "loose";

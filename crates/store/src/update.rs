@@ -3,45 +3,15 @@
 use std::time::Duration;
 
 use backon::BackoffBuilder;
-use bytes::Bytes;
 use tokio::time::{Instant, sleep};
 
-use crate::{Cell, Error, Expect, Result, Row, Store, Table, Version, Write, store::pauses};
+use crate::{Error, Expect, Fields, Result, Row, Store, Table, Version, store::pauses};
 
 /// The column that lists the nonces of a row's latest updates, newest first.
 const NONCES: &str = "nonces";
 const NONCES_KEPT: usize = 32;
 /// Rivals slow an update down but never fail it; this only ends one that can never win.
 const LONGEST_CONTEST: Duration = Duration::from_secs(25);
-
-/// Values for some columns of a row, awaiting their version.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Fields(Vec<(&'static str, Bytes)>);
-
-impl Fields {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn bytes(mut self, column: &'static str, value: impl Into<Bytes>) -> Self {
-        self.0.push((column, value.into()));
-        self
-    }
-
-    pub fn text(self, column: &'static str, value: impl ToString) -> Self {
-        self.bytes(column, value.to_string())
-    }
-
-    /// `None` is written as an empty cell, so that it outranks an earlier value.
-    pub fn optional(self, column: &'static str, value: Option<impl ToString>) -> Self {
-        self.bytes(column, value.map(|value| value.to_string()).unwrap_or_default())
-    }
-
-    pub fn put(self, table: Table, key: impl Into<String>, version: Version) -> Write {
-        let cells = self.0.into_iter().map(|(column, value)| Cell::new(column, version, value));
-        Write::put(table, key, cells.collect())
-    }
-}
 
 /// What to do about the row as it stands. Either way, the update returns the `T`.
 pub enum Decision<T> {

@@ -2,18 +2,21 @@
 //!
 //! That changes counters, so it goes through the shard's head as counting does.
 
+use std::collections::BTreeMap;
+
 use model::{LinkId, UserId};
 use serde::{Deserialize, Serialize};
 use store::{Fields, KeyRange, Row, Store, Table, Version, Write};
 
 use super::{
-    counters::{self, Counter, Delta, Sign},
+    fold::loose_before,
     head::{Head, Plan},
+    subtract::{Counter, Delta, subtract},
 };
 use crate::{
     Result,
     keys::{self, Day, LinkDay},
-    summary::{Life, Totals, VALUE, encode, put, read},
+    summary::{Life, Totals, VALUE, read},
 };
 
 /// A plan takes no further day once it is this large; the link's other days follow in the next.
@@ -54,11 +57,16 @@ pub struct Erasing {
     blocks: Vec<LinkDay>,
 }
 
-/// Erases as much of these links, all of the head's shard, as fits in one plan.
+/// Goes as far with erasing these links, all of the head's shard, as one plan can.
 pub async fn erase_some(head: &Head, links: &[(LinkId, UserId)]) -> Result<()> {
     let seen = head.settle().await?;
     let keys = links.iter().map(|(link, _)| link.to_string()).collect();
     let totals = head.store.get_many(Table::LinkTotals, keys).await?;
+    // Then their rollups are what their owners have to lose, and lead to all their blocks.
+    let loose = loose_before(Day(u32::MAX), links, &totals);
+    if !loose.is_empty() {
+        return head.carry_out(Plan::Fold(loose), seen).await.map(drop);
+    }
     let mut plan = Erasing::default();
     for &(link, owner) in links {
         let life = match totals.get(&link.to_string()).map(read::<Totals>).transpose()? {
@@ -73,19 +81,27 @@ pub async fn erase_some(head: &Head, links: &[(LinkId, UserId)]) -> Result<()> {
     head.carry_out(Plan::Erase(plan), seen).await.map(drop)
 }
 
-/// Asks again for the erasure of those of these links that have had theirs.
-pub async fn repeat_erasures(head: &Head, links: Vec<(LinkId, UserId)>) -> Result<()> {
+/// Undoes what a stalled worker wrote for those of these links that have been erased: it deletes
+/// their blocks among `blocks`, to which no rollup may lead, and asks for their erasure again.
+pub async fn repeat_erasures(
+    head: &Head,
+    links: Vec<(LinkId, UserId)>,
+    blocks: Vec<LinkDay>,
+) -> Result<()> {
     let keys = links.iter().map(|(link, _)| link.to_string()).collect();
     let totals = head.store.get_many(Table::LinkTotals, keys).await?;
-    let mut requests = Vec::new();
+    let mut erased = BTreeMap::new();
     for (link, owner) in links {
         if let Some(row) = totals.get(&link.to_string())
             && read::<Totals>(row)?.life != Life::Counted
         {
-            requests.push(erasure(link, owner));
+            erased.insert(link, erasure(link, owner));
         }
     }
-    Ok(head.store.write_all(requests).await?)
+    for blocks in blocks.into_iter().filter(|of| erased.contains_key(&of.link)) {
+        head.store.delete_range(Table::ClickBlocks, KeyRange::under(blocks)).await?;
+    }
+    Ok(head.store.write_all(erased.into_values().collect()).await?)
 }
 
 impl Erasing {
@@ -130,11 +146,10 @@ impl Erasing {
         let store = &head.store;
         let mut markers = Vec::new();
         for &(link, life) in &self.links {
-            let totals = encode(&Totals { life, ..Totals::default() })?;
-            markers.push(put(Table::LinkTotals, link.to_string(), epoch, totals));
+            markers.push(Totals { life, ..Totals::default() }.write(link, epoch)?);
         }
         store.write_all(markers).await?;
-        counters::apply(store, self.subtract, Sign::Subtract, epoch).await?;
+        subtract(store, self.subtract, epoch).await?;
         for blocks in self.blocks {
             store.delete_range(Table::ClickBlocks, KeyRange::under(blocks)).await?;
         }

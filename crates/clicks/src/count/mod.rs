@@ -7,19 +7,24 @@
 //! finishes it first.
 
 mod apply;
-mod counters;
 mod erase;
+mod fold;
 mod head;
 mod janitor;
 mod retention;
+mod rollups;
 mod round;
+mod subtract;
 mod worker;
 
-pub(crate) use self::retention::kept_since;
 pub use self::{
     erase::{erase_owner, erasure},
     janitor::Janitor,
     worker::Worker,
+};
+pub(crate) use self::{
+    fold::{Fold, folded},
+    retention::kept_since,
 };
 
 /// Runs work for the processor off the serving threads.

@@ -1,11 +1,15 @@
 //! Removes individual clicks, and the quarter-hour rollups that are nearly as detailed, once
 //! they are too old. Daily rollups stay.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use store::{Fields, Format, KeyRange, Row, Store, Table, Write};
 
-use super::compute;
+use super::{
+    compute,
+    fold::loose_before,
+    head::{Head, Plan},
+};
 use crate::{
     Result,
     keys::{self, Day, LinkDay, QUARTER_MILLIS, Shard},
@@ -32,6 +36,7 @@ pub async fn purge(store: &Store, format: Format, cutoff: Day) -> Result<()> {
         let LinkDay { owner, day, .. } = link_day(&oldest)?;
         let mut pages = store.pages(Table::ClickBlocks, keys::blocks(owner, day..cutoff), 200);
         while let Some(rows) = pages.next().await? {
+            fold_first(store, format, cutoff, &rows).await?;
             let blocks =
                 rows.iter().map(|row| Write::delete(Table::ClickBlocks, &row.key)).collect();
             // The blocks go last, since they are what leads to the quarters.
@@ -39,6 +44,28 @@ pub async fn purge(store: &Store, format: Format, cutoff: Day) -> Result<()> {
             store.write_all(blocks).await?;
         }
         rest = KeyRange { start: format!("{owner}$"), end: None };
+    }
+    Ok(())
+}
+
+/// Sees to it that none of these blocks is loose, since the daily rollups outlive them.
+async fn fold_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) -> Result<()> {
+    let mut by_shard: BTreeMap<Shard, BTreeSet<_>> = BTreeMap::new();
+    for row in blocks {
+        let LinkDay { owner, link, .. } = link_day(row)?;
+        by_shard.entry(Shard::of(link, format)).or_default().insert((link, owner));
+    }
+    for (shard, links) in by_shard {
+        let (head, links) = (Head { store: store.clone(), shard }, Vec::from_iter(links));
+        loop {
+            let seen = head.settle().await?;
+            let keys = links.iter().map(|(link, _)| link.to_string()).collect();
+            let loose =
+                loose_before(cutoff, &links, &store.get_many(Table::LinkTotals, keys).await?);
+            if loose.is_empty() || head.carry_out(Plan::Fold(loose), seen).await? {
+                break;
+            }
+        }
     }
     Ok(())
 }

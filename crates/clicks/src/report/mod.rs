@@ -1,5 +1,6 @@
 //! Answers questions about counted clicks.
 
+mod rollups;
 mod scan;
 mod tally;
 mod unfiltered;

@@ -1,16 +1,19 @@
 //! Reads individual clicks: for a filtered report, and for an export.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use model::{Dimension, LinkId, Timestamp};
 use store::{KeyRange, Pages, Row, Store, Table};
 
-use super::{Report, Scope, Window, tally::Tally};
+use super::{Report, Scope, Window, rollups::loose_blocks, tally::Tally};
 use crate::{
     Result,
     count::compute,
     keys::{self, Day, LinkDay, QUARTER_MILLIS},
-    summary::{Block, Click, Profile, Sketch, VALUE, VALUES},
+    summary::{Block, Click, Profile, Rollup, Sketch, VALUE, VALUES},
 };
 
 /// Pages are sized to about this many bytes, whether blocks hold one click or thousands.
@@ -34,13 +37,16 @@ impl Blocks {
             match *scope {
                 Scope::Owner(owner) => ranges.push_back(keys::blocks(owner, days)),
                 Scope::Link { link, owner } => {
+                    let (loose, _) = loose_blocks(store, *scope, days.clone()).await?;
+                    let mut clicked: BTreeSet<_> = loose.iter().map(|loose| loose.day).collect();
                     let rollups = keys::rollups(link, days.start.0..days.end.0);
                     let mut pages = store.pages(Table::DayRollups, rollups, 400);
                     while let Some(rows) = pages.next().await? {
                         let days = rows.iter().filter_map(|row| keys::parse_rollup(&row.key));
-                        let days = days.map(|(day, _)| LinkDay { owner, day: Day(day), link });
-                        ranges.extend(days.map(KeyRange::under));
+                        clicked.extend(days.map(|(day, _)| Day(day)));
                     }
+                    let clicked = clicked.into_iter().map(|day| LinkDay { owner, day, link });
+                    ranges.extend(clicked.map(KeyRange::under));
                 }
             }
         }
@@ -110,8 +116,9 @@ pub async fn report(
                 if in_hand.replace((owner, day)) != Some((owner, day)) {
                     tally.totals.visitors += std::mem::take(visitors).estimate();
                 }
-                let clicks = matching.clicks(&window);
-                tally.add(day, &matching.block.sum_up(matching.of.link, clicks, visitors));
+                let (clicks, mut sum) = (matching.clicks(&window), Rollup::default());
+                matching.block.add_to(matching.of.link, clicks, &mut sum, visitors);
+                tally.add(day, &sum);
             }
             Ok(state)
         })

@@ -7,15 +7,13 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use store::{Row, Store, Table};
 
-use super::{Report, Scope, Window, tally::Tally};
+use super::{Report, Scope, Window, rollups::Rollups, tally::Tally};
 use crate::{
     Result,
     count::{compute, kept_since},
     keys::{self, Day, Shard},
-    summary::{QuarterRollup, Rollup, Sketch, read},
+    summary::{Rollup, Sketch, VALUE, read},
 };
-
-const ROWS_AT_ONCE: usize = 400;
 
 /// How a day's rows relate to the window.
 #[derive(Default)]
@@ -44,7 +42,8 @@ async fn add_scope(
     let subject = scope.subject();
     let mut state = (tally, BTreeMap::<Day, Parts>::new());
     let days = keys::rollups(&subject, window.days().start.0..window.days().end.0);
-    let mut pages = store.pages(Table::DayRollups, days, ROWS_AT_ONCE);
+    let rollups = Rollups::of(store, scope, window.days()).await?;
+    let mut pages = rollups.pages(Table::DayRollups, days);
     while let Some(rows) = pages.next().await? {
         let window = window.clone();
         state = compute(move || add_days(&mut state, rows, &window).map(|()| state)).await?;
@@ -66,24 +65,28 @@ async fn add_scope(
         }
 
         let sketches = inside.iter().map(|(shard, _)| keys::rollup(&subject, day.0, *shard));
-        let sketches = store.get_many(Table::DayVisitors, sketches.collect()).await?;
+        let sketches = rollups.get_many(Table::DayVisitors, sketches.collect()).await?;
         let mut quarters = Vec::new();
         if !cut.is_empty() {
             let range = keys::rollups(&subject, window.quarters_of(day));
-            quarters = store.scan(Table::QuarterRollups, range, usize::MAX).await?;
+            let mut pages = rollups.pages(Table::QuarterRollups, range);
+            while let Some(rows) = pages.next().await? {
+                quarters.extend(rows);
+            }
             let shard = |row: &Row| keys::parse_rollup(&row.key).map(|(_, shard)| shard);
             let shards: Vec<_> = cut.iter().map(shard).collect();
             quarters.retain(|row| shards.contains(&shard(row)));
         }
         tally = compute(move || {
             let mut visitors = Sketch::default();
-            for row in sketches.values() {
-                visitors.add(&read(row)?);
+            for row in &sketches {
+                visitors.add_stored(row.bytes(VALUE)).ok_or_else(|| row.damaged(VALUE))?;
             }
             for row in &quarters {
-                let (rollup, sketch): QuarterRollup<'_> = read(row)?;
+                let (rollup, sketch) =
+                    postcard::take_from_bytes(row.bytes(VALUE)).map_err(|_| row.damaged(VALUE))?;
                 tally.add(day, &rollup);
-                visitors.add(&sketch);
+                visitors.add_stored(sketch).ok_or_else(|| row.damaged(VALUE))?;
             }
             tally.totals.visitors += visitors.estimate();
             Ok(tally)

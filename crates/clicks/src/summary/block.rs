@@ -90,14 +90,20 @@ impl<'a> Block<'a> {
         self.names[usize::from(profile.values[dimension as usize])]
     }
 
-    /// Sums up some of this block's clicks, in order of time, and adds their visitors to a sketch.
-    pub fn sum_up<'c>(
+    /// Its clicks, a quarter hour at a time.
+    pub fn by_quarter(&self) -> impl Iterator<Item = &[Click]> {
+        self.clicks.chunk_by(|a, b| a.at / QUARTER_MILLIS == b.at / QUARTER_MILLIS)
+    }
+
+    /// Adds some of this block's clicks to a rollup, which is left unsettled, and to a sketch.
+    pub fn add_to<'c>(
         &self,
         link: LinkId,
         clicks: impl Iterator<Item = &'c Click>,
+        rollup: &mut Rollup<'a>,
         visitors: &mut Sketch,
-    ) -> Rollup<'a> {
-        let mut rollup = Rollup::default();
+    ) {
+        let before = rollup.clicks;
         let mut by_profile = vec![0; self.profiles.len()];
         for click in clicks {
             let is_bot = self.profiles[usize::from(click.profile)].is_bot;
@@ -122,7 +128,6 @@ impl<'a> Block<'a> {
                 ranking.push(name, clicks);
             }
         }
-        rollup.links.push(link, rollup.clicks);
-        rollup
+        rollup.links.push(link, rollup.clicks - before);
     }
 }

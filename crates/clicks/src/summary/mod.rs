@@ -14,10 +14,10 @@ pub use self::{
     ranking::Ranking,
     rollup::{QuarterRollup, Rollup},
     sketch::Sketch,
-    totals::{Life, RECENT_DAYS, Totals},
+    totals::{Life, Loose, RECENT_DAYS, Totals},
 };
 
-/// The one column of each such row.
+/// The column that holds it.
 pub const VALUE: &str = "value";
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -36,13 +36,11 @@ pub fn read<'a, T: Deserialize<'a>>(row: &'a Row) -> Result<T> {
 
 /// A counter's value. A damaged one starts again from nothing: its plan could otherwise never
 /// finish, and would hold up every click of its shard.
-pub fn read_or_restart<'a, T: Deserialize<'a> + Default>(row: Option<&'a Row>) -> T {
-    row.map_or_else(T::default, |row| {
-        read(row).unwrap_or_else(|error| {
-            tracing::error!(%error, "a damaged counter starts again from nothing");
-            T::default()
-        })
-    })
+pub fn or_restart<T: Default>(stored: Option<Result<T>>) -> T {
+    let stored = stored.transpose().inspect_err(|error| {
+        tracing::error!(%error, "a damaged counter starts again from nothing");
+    });
+    stored.ok().flatten().unwrap_or_default()
 }
 
 pub fn put(table: Table, key: String, version: Version, value: impl Into<bytes::Bytes>) -> Write {

@@ -38,6 +38,24 @@ impl Sketch {
         }
     }
 
+    /// Adds a sketch in its stored form, which is read only as far as this one's limit.
+    /// `None` if it is damaged.
+    pub fn add_stored(&mut self, stored: &[u8]) -> Option<()> {
+        let ((limit, length), mut rest) = postcard::take_from_bytes::<(u64, usize)>(stored).ok()?;
+        self.limit = self.limit.min(limit);
+        let mut hash: u64 = 0;
+        for _ in 0..length {
+            let (gap, clicks);
+            ((gap, clicks), rest) = postcard::take_from_bytes(rest).ok()?;
+            hash = hash.saturating_add(gap);
+            if hash >= self.limit {
+                break;
+            }
+            self.push(hash, clicks);
+        }
+        Some(())
+    }
+
     /// Takes away a settled part of what was added. A part has fewer visitors than the whole, so
     /// its limit is no lower, and it knows each of its hashes that the whole holds.
     pub fn subtract(&mut self, part: &Self) {
@@ -146,8 +164,11 @@ mod tests {
         for (seed, count) in [(1, 10_000), (2, 50_000), (3, 200_000), (4, 1_000_000)] {
             let all = visitors(seed, count);
             let mut whole = stored(&all[..count * 2 / 3]);
-            whole.add(&stored(&all[count / 3..]));
+            let (more, mut read_in_part) = (stored(&all[count / 3..]), whole.clone());
+            whole.add(&more);
+            read_in_part.add_stored(&encode(&more).unwrap()).unwrap();
             assert_eq!(whole.estimate(), stored(&all).estimate());
+            assert_eq!(encode(&read_in_part), encode(&whole));
             assert_within_three_percent(whole.estimate(), count);
         }
     }

@@ -1,11 +1,13 @@
-//! What a list row shows of a link's clicks.
+//! What a list row shows of a link's clicks, and which of its blocks its rollups still lack.
 
 use std::collections::BTreeMap;
 
+use model::LinkId;
 use serde::{Deserialize, Serialize};
+use store::{Cell, LOOSE_BLOCKS, Result, Row, Table, Version, Write};
 
-use super::Block;
-use crate::keys::Day;
+use super::{Block, VALUE, encode, read};
+use crate::keys::{Day, Shard};
 
 pub const RECENT_DAYS: u32 = 14;
 
@@ -18,6 +20,18 @@ pub struct Totals {
     pub last_click: Option<i64>,
     /// Clicks on the latest days that had any.
     pub recent: BTreeMap<Day, u64>,
+    /// Oldest first. Stored in a column of its own.
+    #[serde(skip)]
+    pub loose: Vec<Loose>,
+}
+
+/// A block that is in its link's totals and its owner's rollups, but not yet in its link's.
+/// It is the only block of its link, day and epoch.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Loose {
+    pub day: Day,
+    pub shard: Shard,
+    pub epoch: Version,
 }
 
 /// The marker that keeps late clicks from bringing a deleted link's statistics back.
@@ -32,6 +46,21 @@ pub enum Life {
 }
 
 impl Totals {
+    pub fn read(row: &Row) -> Result<Self> {
+        let loose = match row.bytes(LOOSE_BLOCKS) {
+            [] => Vec::new(),
+            bytes => postcard::from_bytes(bytes).map_err(|_| row.damaged(LOOSE_BLOCKS))?,
+        };
+        Ok(Self { loose, ..read(row)? })
+    }
+
+    pub fn write(&self, link: LinkId, epoch: Version) -> Result<Write> {
+        let loose = if self.loose.is_empty() { Vec::new() } else { encode(&self.loose)? };
+        let cells =
+            vec![Cell::new(LOOSE_BLOCKS, epoch, loose), Cell::new(VALUE, epoch, encode(self)?)];
+        Ok(Write::put(Table::LinkTotals, link.to_string(), cells))
+    }
+
     pub fn add(&mut self, day: Day, block: &Block<'_>) {
         let is_human = |click: &&super::Click| !block.profiles[usize::from(click.profile)].is_bot;
         let clicks = block.clicks.iter().filter(is_human).count() as u64;

@@ -4,7 +4,7 @@
 //! store that knows how tables depend on each other: each is read after those that need it to be
 //! at least as new as they are.
 
-use crate::Table;
+use crate::{LOOSE_BLOCKS, Row, Table};
 
 const FIRST: &[Table] = &[
     // A deletion under way at the start is carried out again on whatever of it is caught.
@@ -31,6 +31,36 @@ const FIRST: &[Table] = &[
     // Soon after, while the intents of the changes that were caught halfway are still there.
     Table::PendingWrites,
 ];
+
+/// What one pass over a table takes of each row.
+#[derive(Clone, Copy)]
+pub enum Part {
+    All,
+    LooseBlocks,
+    AllButLooseBlocks,
+}
+
+impl Part {
+    pub fn of(self, mut row: Row) -> Option<Row> {
+        row.cells.retain(|cell| match self {
+            Self::All => true,
+            Self::LooseBlocks => cell.column == LOOSE_BLOCKS && !cell.value.is_empty(),
+            Self::AllButLooseBlocks => cell.column != LOOSE_BLOCKS,
+        });
+        Some(row).filter(|row| !row.cells.is_empty())
+    }
+}
+
+/// A live backup takes the lists of loose blocks before all else. Then a block that is folded
+/// meanwhile is still listed, or is in its rollups, or both, which does no harm.
+pub fn passes(is_snapshot: bool) -> impl Iterator<Item = (Table, Part)> {
+    let part = move |table| match table {
+        Table::LinkTotals if !is_snapshot => Part::AllButLooseBlocks,
+        _ => Part::All,
+    };
+    let first = (!is_snapshot).then_some((Table::LinkTotals, Part::LooseBlocks));
+    first.into_iter().chain(tables().map(move |table| (table, part(table))))
+}
 
 /// After those, the rest: so each link has its stem, owner, domain and used clicks, and the mark of
 /// retention is no older than the blocks. The visitor keys must not outlive their day.

@@ -5,7 +5,8 @@ use std::{io, mem};
 use super::{
     Header, Result,
     file::{Block, StoredRow, Writer},
-    order, stamp,
+    order::{self, Part},
+    stamp,
 };
 use crate::{KeyRange, Row, Snapshot, Store, Table};
 
@@ -29,8 +30,8 @@ pub async fn take(mut origin: Origin, file: impl io::Write, taken_at: i64) -> Re
     let mut writer = Writer::new(file)?;
     writer.write(&Block::Header(Header { format_version, shards, is_snapshot, taken_at }))?;
     let mut rows = 0;
-    for table in order::tables() {
-        rows += copy(&mut origin, table, &mut writer).await?;
+    for (table, part) in order::passes(is_snapshot) {
+        rows += copy(&mut origin, table, part, &mut writer).await?;
     }
     writer.write(&Block::End { rows })?;
     writer.finish()?;
@@ -40,6 +41,7 @@ pub async fn take(mut origin: Origin, file: impl io::Write, taken_at: i64) -> Re
 async fn copy(
     origin: &mut Origin,
     table: Table,
+    part: Part,
     writer: &mut Writer<impl io::Write>,
 ) -> Result<u64> {
     let block = |rows| Block::Rows { table: table.name().to_owned(), rows };
@@ -49,7 +51,8 @@ async fn copy(
         let size = page_size(table);
         let page = origin.scan(table, range, size).await?;
         rest = page.get(size - 1).map(|last| KeyRange::all().after(&last.key));
-        for row in page.into_iter().filter(|row| !stamp::is_stamp(table, &row.key)) {
+        let page = page.into_iter().filter(|row| !stamp::is_stamp(table, &row.key));
+        for row in page.filter_map(|row| part.of(row)) {
             let cells = row.cells.iter().map(|cell| cell.column.len() + cell.value.len());
             bytes += row.key.len() + cells.sum::<usize>();
             count += 1;

@@ -4,6 +4,7 @@ mod codec;
 mod readers;
 mod snapshot;
 mod statements;
+mod trips;
 mod writer;
 
 use std::{fs, io, path::Path, sync::Arc, time::Duration};
@@ -14,17 +15,20 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 pub use self::snapshot::Snapshot;
 use self::{
     readers::Readers,
+    trips::Trips,
     writer::{Task, Writer},
 };
 use crate::{Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write};
 
 /// How long to wait for another process, such as `yourl user add`, to finish its commit.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// A read of more keys goes alone, so that nobody waits behind it.
+const FEW_KEYS: usize = 32;
 
 pub struct Sqlite {
     // Declared first, so that the writer closes last and folds the log into the database.
-    readers: Arc<Readers>,
-    writer: Writer,
+    readers: Arc<Trips<Readers>>,
+    writer: Arc<Trips<Writer>>,
 }
 
 impl Sqlite {
@@ -41,11 +45,11 @@ impl Sqlite {
             Err(cause) => unavailable(format!("cannot write to its folder: {cause}")),
             Ok(()) => error,
         })?;
-        Ok(Self { readers: Readers::new(path.to_owned()), writer })
+        Ok(Self { readers: Trips::new(Readers::new(path.to_owned())), writer: Trips::new(writer) })
     }
 
     async fn commit_one(&self, task: Task) -> Result<bool> {
-        self.writer.commit(vec![task]).await?.pop().unwrap_or(Ok(false))
+        self.writer.ask(vec![task]).await?.pop().unwrap_or(Ok(false))
     }
 }
 
@@ -60,7 +64,10 @@ impl Engine for Sqlite {
     }
 
     async fn get(&self, table: Table, keys: Vec<String>, _: Source) -> Result<Vec<Row>> {
-        self.readers.get(table, keys).await
+        if keys.len() <= FEW_KEYS && !table.has_large_rows() {
+            return self.readers.ask((table, keys)).await;
+        }
+        self.readers.errand.read(move |connection| statements::get(connection, table, keys)).await
     }
 
     async fn scan(
@@ -71,6 +78,7 @@ impl Engine for Sqlite {
         _: Source,
     ) -> Result<Vec<Row>> {
         self.readers
+            .errand
             .read(move |connection| statements::scan(connection, table, &range, limit))
             .await
     }
@@ -86,7 +94,7 @@ impl Engine for Sqlite {
     async fn write_many(&self, writes: Vec<Write>) -> Vec<Result<()>> {
         let count = writes.len();
         let tasks = writes.into_iter().map(|write| Task::Write(write, None));
-        match self.writer.commit(tasks.collect()).await {
+        match self.writer.ask(tasks.collect()).await {
             Ok(results) => results.into_iter().map(|result| result.map(drop)).collect(),
             Err(error) => vec![Err(error); count],
         }

@@ -6,11 +6,8 @@ use std::{sync::mpsc, thread, time::Duration};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{statements, unavailable};
+use super::{statements, trips::Errand, unavailable};
 use crate::{Error, Expect, Result, Write};
-
-/// A commit takes no more jobs once it has this many writes, which bounds each caller's wait.
-const WRITES_IN_A_COMMIT: usize = 4000;
 
 pub enum Task {
     CreateTables,
@@ -21,8 +18,8 @@ pub enum Task {
 type Outcomes = Vec<Result<bool>>;
 
 struct Job {
-    tasks: Vec<Task>,
-    reply: oneshot::Sender<Result<Outcomes>>,
+    work: Vec<Vec<Task>>,
+    reply: oneshot::Sender<Result<Vec<Outcomes>>>,
 }
 
 pub struct Writer {
@@ -40,18 +37,31 @@ impl Writer {
         )?;
         let (jobs, queue) = mpsc::channel();
         let thread = thread::Builder::new().name("sqlite-writer".into());
-        let thread = thread.spawn(move || run(connection, &queue)).map_err(unavailable)?;
+        let thread = thread.spawn(move || run(connection, queue)).map_err(unavailable)?;
         Ok(Self { jobs: Some(jobs), thread: Some(thread) })
     }
+}
 
-    /// Returns once the tasks are on disk.
-    pub async fn commit(&self, tasks: Vec<Task>) -> Result<Outcomes> {
-        let (reply, outcome) = oneshot::channel();
+/// One commit for many callers' tasks, which returns once they are on disk.
+impl Errand for Writer {
+    type Request = Vec<Task>;
+    type Answer = Outcomes;
+
+    const COURIERS: usize = 1;
+    const LOAD: usize = 4000;
+
+    fn weight(tasks: &Vec<Task>) -> usize {
+        tasks.len()
+    }
+
+    async fn run(&self, work: Vec<Vec<Task>>) -> Result<Vec<Result<Outcomes>>> {
+        let (reply, outcomes) = oneshot::channel();
         if let Some(jobs) = &self.jobs {
             // If the thread is gone the reply is dropped, which is reported below.
-            let _ = jobs.send(Job { tasks, reply });
+            let _ = jobs.send(Job { work, reply });
         }
-        outcome.await.map_err(|_| unavailable("the writer has stopped"))?
+        let outcomes = outcomes.await.map_err(|_| unavailable("the writer has stopped"))??;
+        Ok(outcomes.into_iter().map(Ok).collect())
     }
 }
 
@@ -81,32 +91,9 @@ fn use_write_ahead_log(connection: &Connection) -> Result<()> {
     }
 }
 
-fn run(mut connection: Connection, queue: &mpsc::Receiver<Job>) {
-    while let Ok(first) = queue.recv() {
-        let mut size = first.tasks.len();
-        let mut group = vec![first];
-        while size < WRITES_IN_A_COMMIT
-            && let Ok(job) = queue.try_recv()
-        {
-            size += job.tasks.len();
-            group.push(job);
-        }
-        // A caller that has given up has been told so; its write must not land long after.
-        group.retain(|job| !job.reply.is_closed());
-        let (work, replies): (Vec<_>, Vec<_>) =
-            group.into_iter().map(|job| (job.tasks, job.reply)).unzip();
-        match commit(&mut connection, work) {
-            Ok(outcomes) => {
-                for (reply, outcome) in replies.into_iter().zip(outcomes) {
-                    let _ = reply.send(Ok(outcome));
-                }
-            }
-            Err(error) => {
-                for reply in replies {
-                    let _ = reply.send(Err(error.clone()));
-                }
-            }
-        }
+fn run(mut connection: Connection, queue: mpsc::Receiver<Job>) {
+    for Job { work, reply } in queue {
+        let _ = reply.send(commit(&mut connection, work));
     }
 }
 

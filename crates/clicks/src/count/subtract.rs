@@ -1,4 +1,4 @@
-//! Adds deltas to rollups, or takes them away, at most once for an epoch.
+//! Takes a link's rollups away from its owner's, at most once for an epoch.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use store::{Row, Store, Table, Version, Write};
 use super::compute;
 use crate::{
     Result,
-    summary::{QuarterRollup, Rollup, Sketch, decode, encode, put, read_or_restart},
+    summary::{QuarterRollup, Rollup, Sketch, decode, encode, or_restart, put, read},
 };
 
 const ROWS_AT_ONCE: usize = 2000;
@@ -40,21 +40,10 @@ pub struct Delta {
     pub value: Bytes,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
-    Add,
-    Subtract,
-}
-
-pub async fn apply(
-    store: &Store,
-    mut deltas: Vec<Delta>,
-    sign: Sign,
-    epoch: Version,
-) -> Result<()> {
+pub async fn subtract(store: &Store, mut deltas: Vec<Delta>, epoch: Version) -> Result<()> {
     deltas.sort_by(|a, b| (a.counter, &a.key).cmp(&(b.counter, &b.key)));
     let mut deltas = deltas.into_iter().peekable();
-    let mut merger = Merger { sign, epoch, visitors: HashMap::new() };
+    let mut taker = Taker { epoch, visitors: HashMap::new() };
     while let Some(counter) = deltas.peek().map(|delta| delta.counter) {
         // All the deltas for a row stay together, since it is written once.
         let mut some: Vec<Delta> = Vec::new();
@@ -67,21 +56,20 @@ pub async fn apply(
         let keys = some.iter().map(|delta| delta.key.clone()).collect();
         let rows = store.get_many(counter.table(), keys).await?;
         let writes;
-        (writes, merger) = compute(move || Ok((merger.merge_all(&some, &rows)?, merger))).await?;
+        (writes, taker) = compute(move || Ok((taker.take_all(&some, &rows)?, taker))).await?;
         store.write_all(writes).await?;
     }
     Ok(())
 }
 
-struct Merger {
-    sign: Sign,
+struct Taker {
     epoch: Version,
     /// The estimate of each day's sketch as this epoch leaves it, by key.
     visitors: HashMap<String, u64>,
 }
 
-impl Merger {
-    fn merge_all(
+impl Taker {
+    fn take_all(
         &mut self,
         deltas: &[Delta],
         rows: &HashMap<String, Row>,
@@ -89,69 +77,44 @@ impl Merger {
         let mut writes = Vec::new();
         for deltas in deltas.chunk_by(|a, b| a.key == b.key) {
             let Delta { counter, key, .. } = &deltas[0];
-            match rows.get(key) {
-                Some(row) if row.version() >= self.epoch => {
-                    if *counter == Counter::DayVisitors {
-                        self.visitors
-                            .insert(key.clone(), read_or_restart::<Sketch>(Some(row)).estimate());
-                    }
-                }
-                // Retention has removed it.
-                None if self.sign == Sign::Subtract => {}
-                row => writes.push(put(
-                    counter.table(),
-                    key.clone(),
-                    self.epoch,
-                    self.merge(row, deltas)?,
-                )),
+            // Retention may have removed it.
+            let Some(row) = rows.get(key) else { continue };
+            if row.version() < self.epoch {
+                writes.push(put(counter.table(), key.clone(), self.epoch, self.take(row, deltas)?));
+            } else if *counter == Counter::DayVisitors {
+                self.visitors.insert(key.clone(), or_restart::<Sketch>(Some(read(row))).estimate());
             }
         }
         Ok(writes)
     }
 
-    fn merge(&mut self, row: Option<&Row>, deltas: &[Delta]) -> store::Result<Vec<u8>> {
-        let Delta { counter, key, .. } = &deltas[0];
-        match counter {
+    fn take(&mut self, row: &Row, deltas: &[Delta]) -> store::Result<Vec<u8>> {
+        match deltas[0].counter {
             Counter::Quarter => {
-                let mut sum: QuarterRollup<'_> = read_or_restart(row);
+                let mut sum: QuarterRollup<'_> = or_restart(Some(read(row)));
                 for delta in deltas {
                     let (rollup, visitors) = decode(&delta.value)?;
-                    self.change_rollup(&mut sum.0, &rollup);
-                    self.change_sketch(&mut sum.1, &visitors);
+                    sum.0.subtract(&rollup);
+                    sum.1.subtract(&visitors);
                 }
                 encode(&sum)
             }
             Counter::DayVisitors => {
-                let mut sum: Sketch = read_or_restart(row);
+                let mut sum: Sketch = or_restart(Some(read(row)));
                 for delta in deltas {
-                    self.change_sketch(&mut sum, &decode(&delta.value)?);
+                    sum.subtract(&decode(&delta.value)?);
                 }
-                self.visitors.insert(key.clone(), sum.estimate());
+                self.visitors.insert(row.key.clone(), sum.estimate());
                 encode(&sum)
             }
             Counter::Day => {
-                let mut sum: Rollup<'_> = read_or_restart(row);
+                let mut sum: Rollup<'_> = or_restart(Some(read(row)));
                 for delta in deltas {
-                    self.change_rollup(&mut sum, &decode(&delta.value)?);
+                    sum.subtract(&decode(&delta.value)?);
                 }
-                sum.visitors = self.visitors.remove(key).unwrap_or(sum.visitors);
+                sum.visitors = self.visitors.remove(&row.key).unwrap_or(sum.visitors);
                 encode(&sum)
             }
-        }
-    }
-
-    fn change_rollup<'a>(&self, sum: &mut Rollup<'a>, delta: &Rollup<'a>) {
-        match self.sign {
-            Sign::Add => sum.add(delta),
-            Sign::Subtract => sum.subtract(delta),
-        }
-        sum.settle();
-    }
-
-    fn change_sketch(&self, sum: &mut Sketch, delta: &Sketch) {
-        match self.sign {
-            Sign::Add => sum.add(delta),
-            Sign::Subtract => sum.subtract(delta),
         }
     }
 }

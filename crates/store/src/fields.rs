@@ -1,0 +1,54 @@
+//! Builds the cells of a write.
+
+use std::{fmt::Display, io::Write as _};
+
+use bytes::Bytes;
+
+use crate::{Cell, Table, Version, Write};
+
+/// Values for some columns of a row, awaiting their version. They share one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fields {
+    values: Vec<u8>,
+    /// Each column, with where its value ends.
+    columns: Vec<(&'static str, usize)>,
+}
+
+impl Fields {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn bytes(mut self, column: &'static str, value: impl AsRef<[u8]>) -> Self {
+        self.values.extend_from_slice(value.as_ref());
+        self.end(column)
+    }
+
+    pub fn text(mut self, column: &'static str, value: impl Display) -> Self {
+        // A vector takes all that is written to it.
+        let _ = write!(self.values, "{value}");
+        self.end(column)
+    }
+
+    /// `None` is written as an empty cell, so that it outranks an earlier value.
+    pub fn optional(self, column: &'static str, value: Option<impl Display>) -> Self {
+        match value {
+            Some(value) => self.text(column, value),
+            None => self.end(column),
+        }
+    }
+
+    pub fn put(self, table: Table, key: impl Into<String>, version: Version) -> Write {
+        let mut values = Bytes::from(self.values);
+        let mut start = 0;
+        let cell = |(column, end)| {
+            Cell::new(column, version, values.split_to(end - std::mem::replace(&mut start, end)))
+        };
+        Write::put(table, key, self.columns.into_iter().map(cell).collect())
+    }
+
+    fn end(mut self, column: &'static str) -> Self {
+        self.columns.push((column, self.values.len()));
+        self
+    }
+}
