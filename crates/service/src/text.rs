@@ -64,5 +64,10 @@ pub fn describe(c: char) -> String {
 
 /// The first 128 bits of the text's SHA-256, in hexadecimal.
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    format!("{:032x}", digest_bits(text))
+}
+
+pub fn digest_bits(text: &str) -> u128 {
+    let hash = Sha256::digest(text);
+    u128::from_be_bytes(std::array::from_fn(|at| hash[at]))
 }

@@ -1,6 +1,10 @@
 //! Compares every index with `urls`, and mends it if asked. This is the only full scan.
 
-use std::{collections::HashMap, fmt, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    time::Duration,
+};
 
 use store::{Cell, Change, KeyRange, Row, Store, Table, Write};
 
@@ -52,15 +56,16 @@ impl Service {
                     links +=
                         rows.iter().filter(|row| !row.bytes("long_url").is_empty()).count() as u64;
                 }
-                let suspects = examine(&store, table, &rows).await?;
+                let suspects = examine(&store, table, &rows, &HashSet::new()).await?;
                 if suspects.is_empty() {
                     continue;
                 }
                 tokio::time::sleep(SECOND_LOOK).await;
+                let owed = self.links_in_backlogs().await?;
                 let again =
                     store.get_many(table, rows.into_iter().map(|row| row.key).collect()).await?;
                 let mut faults =
-                    examine(&store, table, &again.into_values().collect::<Vec<_>>()).await?;
+                    examine(&store, table, &again.into_values().collect::<Vec<_>>(), &owed).await?;
                 faults.retain(|fault| suspects.contains(fault));
                 for fault in faults {
                     for write in fault.repair.iter().filter(|_| repair) {
@@ -74,12 +79,22 @@ impl Service {
     }
 }
 
-async fn examine(store: &Store, table: Table, rows: &[Row]) -> store::Result<Vec<Disagreement>> {
-    if table == Table::Urls { lacking(store, rows).await } else { stray(store, rows).await }
+/// `owed` are the links whose lookups an import is still to write.
+async fn examine(
+    store: &Store,
+    table: Table,
+    rows: &[Row],
+    owed: &HashSet<String>,
+) -> store::Result<Vec<Disagreement>> {
+    if table == Table::Urls { lacking(store, rows, owed).await } else { stray(store, rows).await }
 }
 
 /// The rows that these links should have, and lack or have wrong.
-async fn lacking(store: &Store, links: &[Row]) -> store::Result<Vec<Disagreement>> {
+async fn lacking(
+    store: &Store,
+    links: &[Row],
+    owed: &HashSet<String>,
+) -> store::Result<Vec<Disagreement>> {
     let mut expected: HashMap<Table, HashMap<String, Write>> = HashMap::new();
     let mut faults = Vec::new();
     for row in links {
@@ -88,7 +103,8 @@ async fn lacking(store: &Store, links: &[Row]) -> store::Result<Vec<Disagreement
             faults.push(Disagreement { table: Table::Urls, key, fault, repair: Vec::new() });
             continue;
         };
-        for write in derived::rows(&record).into_iter().filter(|_| record.details.is_some()) {
+        let rows = if owed.contains(&row.key) { derived::listing_rows } else { derived::rows };
+        for write in rows(&record).into_iter().filter(|_| record.details.is_some()) {
             expected.entry(write.table).or_default().insert(write.key.clone(), write);
         }
     }

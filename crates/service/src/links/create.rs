@@ -95,7 +95,7 @@ impl Service {
         drafts: Vec<Result<Draft>>,
     ) -> Result<Vec<Result<Created>>> {
         let mut results = Vec::with_capacity(drafts.len());
-        for landing in self.store_group(caller, drafts).await? {
+        for landing in self.store_group(caller, drafts, None).await? {
             results.push(async { self.announce(landing?).await }.await);
         }
         Ok(results)

@@ -1,6 +1,6 @@
 //! The rows that follow from a link's row in `urls`.
 
-use model::UserId;
+use model::{LinkId, UserId};
 use store::{Fields, KeyRange, Table, Write};
 
 use super::{
@@ -9,26 +9,57 @@ use super::{
 };
 use crate::{
     Result, Service,
-    text::{digest, fold},
+    text::{digest, digest_bits, fold},
 };
+
+/// What leads to a live link from its id, and from its destination.
+pub struct Lookups {
+    pub id: LinkId,
+    owner: UserId,
+    /// Its digest.
+    pub destination: u128,
+    key: Box<str>,
+}
+
+impl Lookups {
+    pub fn of(Record { link, details, .. }: &Record) -> Option<Self> {
+        let destination = digest_bits(&details.as_ref()?.long_url);
+        Some(Self { id: link.id, owner: link.owner, destination, key: link.key().into() })
+    }
+
+    pub fn rows(&self) -> [Write; 2] {
+        [self.by_id(), self.by_destination()]
+    }
+
+    pub fn by_id(&self) -> Write {
+        Fields::new().text("key", &self.key).put(Table::LinkIds, self.id.to_string(), 1)
+    }
+
+    pub fn by_destination(&self) -> Write {
+        let key = destination_key(self.owner, &format!("{:032x}", self.destination), self.id);
+        Fields::new().text("key", &self.key).put(Table::Destinations, key, 1)
+    }
+
+    /// The bytes that it takes in memory.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.key.len()
+    }
+}
 
 /// The writes that make a link findable as it now stands, its index row first.
 pub fn rows(record: &Record) -> Vec<Write> {
-    let Record { link, version, .. } = record;
+    let mut writes = listing_rows(record);
+    writes.extend(Lookups::of(record).iter().flat_map(Lookups::rows));
+    writes
+}
+
+/// Those of them that its owner's list needs.
+pub fn listing_rows(record: &Record) -> Vec<Write> {
+    let Record { link, version, details, .. } = record;
     // A deleted link's index row stays for a while, blank, to outrank a late retry of an edit.
     let index = record.fields().text(filter::FOLDED, filter::folded_text(record));
-    let mut writes = vec![index.put(Table::UserUrls, link.index_key(), *version)];
-    if let Some(details) = &record.details {
-        let pointer = || Fields::new().text("key", link.key());
-        writes.push(pointer().put(Table::LinkIds, link.id.to_string(), 1));
-        writes.push(pointer().put(
-            Table::Destinations,
-            destination_key(link, &digest(&details.long_url)),
-            1,
-        ));
-        writes.extend(details.tags.iter().map(|tag| tag_row(link.owner, tag)));
-    }
-    writes
+    let tags = details.iter().flat_map(|details| &details.tags).map(|tag| tag_row(link.owner, tag));
+    [index.put(Table::UserUrls, link.index_key(), *version)].into_iter().chain(tags).collect()
 }
 
 pub fn tag_row(owner: UserId, tag: &str) -> Write {
@@ -44,8 +75,8 @@ pub fn links_to(owner: UserId, long_url: &str) -> KeyRange {
     KeyRange::under(format!("{owner}#{}", digest(long_url)))
 }
 
-fn destination_key(link: &Identity, digest: &str) -> String {
-    format!("{}#{digest}#{}", link.owner, link.id)
+fn destination_key(owner: UserId, digest: &str, link: LinkId) -> String {
+    format!("{owner}#{digest}#{link}")
 }
 
 impl Service {
@@ -58,7 +89,10 @@ impl Service {
             return self.erase_traces(&record.link, former).await;
         };
         if let Some(former) = former.filter(|former| *former != digest(&details.long_url)) {
-            writes.push(Write::delete(Table::Destinations, destination_key(&record.link, former)));
+            writes.push(Write::delete(
+                Table::Destinations,
+                destination_key(record.link.owner, former, record.link.id),
+            ));
         }
         Ok(self.store.write_all(writes).await?)
     }
@@ -72,10 +106,9 @@ impl Service {
         let mut writes = vec![clicks::erasure(link.id, link.owner)];
         let by_id = [Table::LinkIds, Table::LinkUses, Table::LinkHealth];
         writes.extend(by_id.map(|table| Write::delete(table, link.id.to_string())));
-        writes.extend(
-            destination
-                .map(|digest| Write::delete(Table::Destinations, destination_key(link, digest))),
-        );
+        writes.extend(destination.map(|digest| {
+            Write::delete(Table::Destinations, destination_key(link.owner, digest, link.id))
+        }));
         self.store.write_all(writes).await?;
         Ok(self.store.delete_range(Table::LinkHistory, KeyRange::under(link.id)).await?)
     }

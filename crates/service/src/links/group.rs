@@ -1,13 +1,17 @@
 //! Stores new links. A group shares its reads, its charge and its bulk writes; each code is
 //! claimed by a conditional write of its own. One link is a group of one.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering},
+};
 
 use futures::{StreamExt, stream};
 use model::{LinkId, Timestamp};
 use store::{Decision, Row, Table};
 
 use super::{
+    backlog::Backlog,
     claim::Vacancy,
     details::Details,
     draft::Draft,
@@ -71,6 +75,7 @@ struct Group {
     waiting: Vec<Waiting>,
     done: Vec<(usize, Result<Landing>)>,
     is_over_quota: bool,
+    backlog: Option<Arc<Backlog>>,
 }
 
 impl Service {
@@ -79,8 +84,9 @@ impl Service {
         &self,
         caller: &Caller,
         drafts: Vec<Result<Draft>>,
+        backlog: Option<Arc<Backlog>>,
     ) -> Result<Vec<Result<Landing>>> {
-        let mut group = Group::default();
+        let mut group = Group { backlog, ..Group::default() };
         for (place, draft) in drafts.into_iter().enumerate() {
             match draft {
                 Ok(draft) => group.waiting.push(Waiting { place, draft, draws: 0 }),
@@ -179,7 +185,7 @@ impl Service {
         if count > 0 && self.store.write_all(refunds).await.is_ok() {
             self.refund(charge.row, count).await;
         }
-        self.follow_up_creates(&won).await;
+        self.follow_up_creates(&won, group.backlog.as_deref()).await;
         self.creation_times.0.fetch_max(now.as_millisecond(), Ordering::Relaxed);
         let created = won.into_iter().map(|(record, _)| Ok(Landing::Created(record)));
         group.done.extend(places.into_iter().zip(created));

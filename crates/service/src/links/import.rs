@@ -1,11 +1,12 @@
 //! Stores links that come from elsewhere, with their codes, dates and counts.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use model::{NewLink, Problem, Timestamp, limits};
+use tokio::task::coop::consume_budget;
 
 use super::{
-    Alias, Code, Record,
+    Alias, Backlog, Code, Record,
     claim::{Standing, taken},
     draft::Draft,
     edit::Edit,
@@ -48,6 +49,7 @@ impl Service {
         caller: &Caller,
         links: Vec<Imported>,
         dry_run: bool,
+        backlog: &Arc<Backlog>,
     ) -> Result<Vec<Result<Landed>>> {
         caller.may_write()?;
         let policy = self.policy().await?;
@@ -56,6 +58,7 @@ impl Service {
             let mut rest = Rest::default();
             drafts.push(self.draft_imported(caller, &policy, link, &mut rest).await);
             rests.push(rest);
+            consume_budget().await;
         }
         self.screen_drafts(&mut drafts).await;
         self.seed_codeless(caller, &mut drafts, dry_run).await?;
@@ -66,10 +69,15 @@ impl Service {
         let mut outcomes = Vec::with_capacity(drafts.len());
         while !drafts.is_empty() {
             let count = independent(&drafts, &rests);
-            let part =
-                self.land(caller, drafts.drain(..count).collect(), rests.drain(..count).collect());
+            let part = self.land(
+                caller,
+                drafts.drain(..count).collect(),
+                rests.drain(..count).collect(),
+                backlog,
+            );
             outcomes.extend(part.await?);
         }
+        backlog.clear_if_due().await;
         Ok(outcomes)
     }
 
@@ -78,10 +86,12 @@ impl Service {
         caller: &Caller,
         mut drafts: Vec<Result<Draft>>,
         rests: Vec<Rest>,
+        backlog: &Arc<Backlog>,
     ) -> Result<Vec<Result<Landed>>> {
         self.vet_further_codes(caller, &mut drafts, &rests).await?;
         let mut outcomes = Vec::with_capacity(drafts.len());
-        for (landing, rest) in self.store_group(caller, drafts).await?.into_iter().zip(rests) {
+        let landings = self.store_group(caller, drafts, Some(backlog.clone())).await?;
+        for (landing, rest) in landings.into_iter().zip(rests) {
             let outcome = match landing {
                 Ok(Landing::Created(link)) => {
                     self.complete(caller, &link, rest).await.map(|()| Landed::Created)

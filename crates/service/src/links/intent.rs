@@ -2,8 +2,10 @@
 
 use model::Timestamp;
 use store::{Row, Table, Version, Write};
+use tokio::task::coop::consume_budget;
 
 use super::{
+    backlog::Backlog,
     derived,
     record::{Identity, Record},
 };
@@ -80,15 +82,28 @@ impl Service {
         self.tasks.spawn(async move { store.write(write).await });
     }
 
-    /// The same for new links, all at once.
-    pub(super) async fn follow_up_creates(&self, created: &[(Record, Intent)]) {
-        let mut writes: Vec<_> = created.iter().flat_map(|(link, _)| derived::rows(link)).collect();
+    /// The same for new links, all at once. Their lookups go to the backlog, if there is one.
+    pub(super) async fn follow_up_creates(
+        &self,
+        created: &[(Record, Intent)],
+        backlog: Option<&Backlog>,
+    ) {
+        let links: Vec<_> = created.iter().map(|(link, _)| link).collect();
+        let rows = if backlog.is_some() { derived::listing_rows } else { derived::rows };
+        let (mut writes, owed) = backlog.map(|it| it.notes_for(&links)).unwrap_or_default();
+        for link in links {
+            writes.extend(rows(link));
+            consume_budget().await;
+        }
         // Links share their tags' rows.
         writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
         writes.dedup_by(|a, b| (a.table, &a.key) == (b.table, &b.key));
         if let Err(error) = self.store.write_all(writes).await {
             tracing::warn!(%error, "new links' indexes are left to the reconciler");
             return;
+        }
+        if let Some(backlog) = backlog {
+            backlog.add(owed);
         }
         let removals = created.iter().map(|(_, intent)| intent.remove()).collect();
         let store = self.store.clone();

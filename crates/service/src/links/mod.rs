@@ -5,6 +5,7 @@
 //! removed after those rows, so that the reconciler can finish what a crash left.
 
 mod alias;
+mod backlog;
 mod bulk;
 mod check;
 mod claim;
@@ -46,6 +47,7 @@ pub use self::{
 };
 pub(crate) use self::{
     alias::stem,
+    backlog::Backlog,
     claim::looks_generated,
     code::{Code, keys_for, select},
     counters::Counters,

@@ -6,6 +6,7 @@ use futures::{StreamExt, stream};
 use store::{Expect, KeyRange, Row, Table, Write};
 
 use super::{
+    backlog::is_note,
     intent::Intent,
     record::{Identity, Record},
 };
@@ -40,6 +41,9 @@ impl Service {
     }
 
     async fn finish(&self, row: Row) -> Result<()> {
+        if is_note(&row) {
+            return self.finish_note(row).await;
+        }
         let intent = Intent::read(&row)?;
         let age = self.now().duration_since(intent.at).as_secs();
         if age < if intent.is_applied { SETTLED_SECONDS } else { YOUNG_SECONDS } {

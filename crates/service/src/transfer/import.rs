@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Caller, Error, Result, Service,
-    links::{Imported, Landed},
+    links::{Backlog, Imported, Landed},
 };
 
 /// Domains that are not served here, and get a warning each.
@@ -70,6 +70,7 @@ impl Service {
             batches,
             thread: spawn_blocking(move || links.read(hand_over)),
             foresight,
+            backlog: Arc::new(Backlog::new(self)),
             summary: ImportSummary { dry_run, rows: preview.rows, ..ImportSummary::default() },
             named_domains: HashSet::new(),
             events: vec![ImportEvent::Started(preview)],
@@ -91,6 +92,7 @@ struct Run {
     batches: mpsc::Receiver<Batch>,
     thread: JoinHandle<Result<()>>,
     foresight: Option<Foresight>,
+    backlog: Arc<Backlog>,
     summary: ImportSummary,
     named_domains: HashSet<String>,
     /// Those not yet handed out.
@@ -102,6 +104,7 @@ impl Run {
     async fn step(run: Option<Self>) -> Result<Option<(Vec<ImportEvent>, Option<Self>)>> {
         let Some(mut run) = run else { return Ok(None) };
         let Some(mut batch) = run.batches.recv().await else {
+            run.backlog.clear().await;
             (&mut run.thread).await.map_err(Error::internal)??;
             return Ok(Some((vec![ImportEvent::Finished(run.summary)], None)));
         };
@@ -128,8 +131,8 @@ impl Run {
             return Ok(Vec::new());
         }
         let (service, caller) = (self.service.clone(), self.caller.clone());
-        let dry_run = self.summary.dry_run;
-        let import = async move { service.import_links(&caller, links, dry_run).await };
+        let (dry_run, backlog) = (self.summary.dry_run, self.backlog.clone());
+        let import = async move { service.import_links(&caller, links, dry_run, &backlog).await };
         let mut outcomes = self.service.to_the_end(import).await?;
 
         let Some(mut foresight) = self.foresight.take() else { return Ok(outcomes) };
