@@ -21,14 +21,17 @@ export interface CountedTurn extends Turn {
 
 const LONGEST_SECONDS_TO_COUNT = 10;
 
-/** Plays a warm-up, which is dropped, and then the rounds. */
-export async function playRounds<T>(options: Options, play: (isWarmUp: boolean) => Promise<T>): Promise<T[]> {
+/** A link's clicks are folded into its rollups once in this many rounds, so earlier rounds are too cheap. */
+export const ROUNDS_TO_A_FOLD = 8;
+
+/** Plays the warm-ups, which are dropped, and then the rounds. */
+export async function playRounds<T>(options: Options, play: () => Promise<T>, warmUps = 1): Promise<T[]> {
   console.error("Warming up");
-  await play(true);
+  for (let number = 1; number <= warmUps; number++) await play();
   const rounds = [];
   for (let number = 1; number <= options.rounds; number++) {
     console.error(`Round ${number} of ${options.rounds}`);
-    rounds.push(await play(false));
+    rounds.push(await play());
   }
   return rounds;
 }

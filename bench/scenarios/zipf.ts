@@ -14,8 +14,8 @@ import { Wrk } from "../wrk.ts";
 
 const A_THIRD = 0.334;
 const MOST_MEGABYTES = 300;
-// The cache has to fill before its hit rate and its memory mean anything.
-const WARM_UP_TURNS = 5;
+// Until then its hit rate and its memory mean nothing. Folds get under way meanwhile, too.
+const SECONDS_TO_FILL_THE_CACHE = 30;
 
 export const zipf: Scenario = async (workspace, options) => {
   const count = options.links;
@@ -31,15 +31,14 @@ export const zipf: Scenario = async (workspace, options) => {
   const rivalServer = options.rival && (await loadRival(workspace, options.rival, knownLinks(count), links[0] as Link));
   const rival = rivalServer && new Wrk(workspace, rivalServer, { kind: "zipf", count }, visitors);
 
-  const rounds = await playRounds(options, async (isWarmUp) => {
-    const seconds = options.seconds * (isWarmUp ? WARM_UP_TURNS : 1);
-    return {
-      ours: await takeCountedTurn(ours, seconds, clicks),
-      hot: await takeCountedTurn(hot, options.seconds, clicks),
-      nginx: await takeTurn(nginx, options.seconds),
-      rival: rival && (await takeTurn(rival, seconds)),
-    };
+  const play = async () => ({
+    ours: await takeCountedTurn(ours, options.seconds, clicks),
+    hot: await takeCountedTurn(hot, options.seconds, clicks),
+    nginx: await takeTurn(nginx, options.seconds),
+    rival: rival && (await takeTurn(rival, options.seconds)),
   });
+  await takeCountedTurn(ours, SECONDS_TO_FILL_THE_CACHE, clicks);
+  const rounds = await playRounds(options, play, 0);
   await server.stop("SIGTERM");
 
   const turns = rounds.map((round) => round.ours);

@@ -121,7 +121,7 @@ async fn awaiting_erasure() -> Rig {
 }
 
 /// Checks that of these clicks the store holds nothing of link 1's, and all of the others'.
-async fn assert_first_link_is_gone(rig: &Rig, visits: &[Visit<'_>], case: &str) {
+pub async fn assert_first_link_is_gone(rig: &Rig, visits: &[Visit<'_>], case: &str) {
     let gone = link(1);
     for table in STATISTICS.into_iter().chain([Table::Erasures]) {
         for row in rig.rows(table).await {

@@ -34,10 +34,11 @@ pub const FIREFOX: &str = "Mozilla/5.0 (Android 15; Mobile; rv:144.0) Gecko/144.
 pub const CRAWLER: &str =
     "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)";
 
-/// Consecutive numbers fall in different shards.
+/// Consecutive numbers fall in different shards, and are folded in different rounds: link 1 in
+/// the second.
 pub fn link(number: u8) -> LinkId {
     let mut id = [0xB7; 12];
-    id[0] = number;
+    (id[0], id[2]) = (number, number.wrapping_add(6));
     LinkId(id)
 }
 

@@ -5,6 +5,7 @@
 mod agents;
 mod counting;
 mod erasure;
+mod folding;
 mod fuzz;
 mod harness;
 mod journal;

@@ -48,20 +48,26 @@ fn no_command_raises_the_format_under_a_server_that_would_not_understand_it() {
 }
 
 #[test]
-fn a_data_folder_of_format_2_opens() {
-    let app = copy_of("format-2").serve(OPTIONS);
-    check_smart_links(
-        &app,
-        &check_basics(&app, "format-2", COUNTED_CLICKS + CLICKS_IN_THE_JOURNAL),
-    );
+fn a_data_folder_of_each_later_format_opens() {
+    for name in later_formats() {
+        let app = copy_of(&name).serve(OPTIONS);
+        check_smart_links(&app, &check_basics(&app, &name, COUNTED_CLICKS + CLICKS_IN_THE_JOURNAL));
+        assert_eq!(format_of(&app.deployment), FORMAT_VERSION);
+    }
 }
 
 #[test]
-fn a_backup_of_format_2_restores() {
-    let deployment = Deployment::embedded();
-    deployment.run(&["restore", fixture("format-2").join("backup").to_str().unwrap()]).ok();
-    let app = deployment.serve(OPTIONS);
-    check_smart_links(&app, &check_basics(&app, "format-2", COUNTED_CLICKS));
+fn a_backup_of_each_later_format_restores() {
+    for name in later_formats() {
+        let deployment = Deployment::embedded();
+        deployment.run(&["restore", fixture(&name).join("backup").to_str().unwrap()]).ok();
+        let app = deployment.serve(OPTIONS);
+        check_smart_links(&app, &check_basics(&app, &name, COUNTED_CLICKS));
+    }
+}
+
+fn later_formats() -> impl Iterator<Item = String> {
+    (2..=FORMAT_VERSION).map(|version| format!("format-{version}"))
 }
 
 fn check_basics(app: &TestApp, name: &str, clicks: u64) -> Client {

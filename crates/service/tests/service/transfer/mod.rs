@@ -1,5 +1,6 @@
 //! Imports and exports of links.
 
+mod backlog;
 mod dates;
 mod doubts;
 mod forms;

@@ -1,0 +1,112 @@
+//! An import puts off its links' lookups, and they are written however it ends.
+
+use futures::StreamExt;
+use model::transfer::{ImportEvent, ImportOptions};
+use serde_json::json;
+use service::{Caller, ImportEvents, NewUser};
+use store::Table;
+use testkit::Kind;
+
+use super::{Home, on_disk};
+use crate::world::{SETTLED, World, draft};
+
+const LOOKUPS: [Table; 2] = [Table::LinkIds, Table::Destinations];
+
+#[tokio::test]
+async fn lookups_are_written_in_the_order_of_their_keys_and_then_serve_a_reuse() {
+    let home = unlimited().await;
+    home.import(file(2500)).await.refuses(&[]);
+    let calls = home.world.temp.faults.take_calls();
+    for table in LOOKUPS {
+        let writes = calls.iter().filter(|call| (call.kind, call.table) == (Kind::Write, table));
+        let keys: Vec<_> = writes.flat_map(|call| &call.keys).collect();
+        assert_eq!((keys.len(), keys.is_sorted()), (2500, true), "{table:?}");
+    }
+    assert_eq!(counts(&home.world).await, [2500, 2500, 0]);
+
+    let again = draft(json!({ "long_url": "https://example.com/7", "reuse": true }));
+    let reused = home.world.service.create_link(&home.ann, again).await.unwrap();
+    assert_eq!(reused.link.short_code, "link-7");
+}
+
+#[tokio::test]
+async fn an_import_that_is_stopped_writes_the_lookups_of_what_it_stored() {
+    let home = unlimited().await;
+    drop(after_one_batch(&home).await);
+    assert_eq!(counts(&home.world).await, [1000, 1000, 0]);
+}
+
+#[tokio::test]
+async fn a_long_import_does_not_keep_them_to_its_end() {
+    let home = unlimited().await;
+    let mut events = after_one_batch(&home).await;
+    home.world.wait(30);
+    events.next().await.unwrap().unwrap();
+    assert_eq!(counts(&home.world).await, [2000, 2000, 0]);
+}
+
+#[tokio::test]
+async fn the_reconciler_writes_those_of_an_import_that_died_and_check_waits_for_it() {
+    let home = unlimited().await;
+    let world = &home.world;
+    let _never_asked_again = after_one_batch(&home).await;
+    world.wait(59);
+    world.instance().reconcile().await.unwrap();
+    assert_eq!(counts(world).await[..2], [0, 0]);
+    let links = world.service.check_indexes(false, |fault| panic!("{fault}")).await;
+    assert_eq!(links.unwrap(), 1000);
+
+    world.wait(1);
+    world.instance().reconcile().await.unwrap();
+    assert_eq!(counts(world).await, [1000, 1000, 0]);
+}
+
+#[tokio::test]
+async fn a_link_deleted_meanwhile_leaves_no_lookup_however_late_the_import_goes_on() {
+    for stall in [0, SETTLED] {
+        let home = unlimited().await;
+        let (world, events) = (&home.world, after_one_batch(&home).await);
+        world.service.delete_link(&home.ann, "link-7").await.unwrap();
+        world.service.finish_writes().await;
+        world.wait(stall);
+        world.service.reconcile().await.unwrap();
+
+        drop(events);
+        world.service.finish_writes().await;
+        world.wait(SETTLED);
+        world.service.reconcile().await.unwrap();
+        assert_eq!(counts(world).await, [999, 999, 0], "after a stall of {stall} s");
+    }
+}
+
+async fn unlimited() -> Home {
+    let home = Home::new().await;
+    let new = NewUser { email: "root@example.com".into(), is_admin: true, ..NewUser::default() };
+    home.world.service.add_user(new).await.unwrap();
+    let ann: Caller = home.world.service.act_as("root@example.com").await.unwrap();
+    Home { ann, ..home }
+}
+
+fn file(rows: usize) -> String {
+    let rows = (0..rows).map(|row| format!("link-{row},https://example.com/{row}\n"));
+    format!("code,url\n{}", rows.collect::<String>())
+}
+
+/// An import of three batches, which waits to be asked for its second.
+async fn after_one_batch(home: &Home) -> ImportEvents {
+    let import =
+        home.world.service.import_file(&home.ann, on_disk(file(2500)), ImportOptions::default());
+    let mut events = import.await.unwrap();
+    while !matches!(events.next().await.unwrap().unwrap(), ImportEvent::Progress(_)) {}
+    events
+}
+
+/// The rows of each table of lookups, and of `pending_writes`.
+async fn counts(world: &World) -> Vec<usize> {
+    world.service.finish_writes().await;
+    let mut counts = Vec::new();
+    for table in LOOKUPS.into_iter().chain([Table::PendingWrites]) {
+        counts.push(world.rows(table).await.len());
+    }
+    counts
+}
