@@ -97,6 +97,13 @@ impl Backends {
         Ok(Service::new(store, self.default_settings()?, None, clock(), random()))
     }
 
+    /// For commands that cannot be a first step. A database that one left in a wrong folder would
+    /// pass for the real one from then on.
+    pub async fn open_existing_service(&self) -> Result<Service> {
+        self.require_existing_store()?;
+        self.open_service().await
+    }
+
     pub fn default_settings(&self) -> Result<Settings> {
         let base_url =
             self.base_url.clone().map_or_else(|| Url::parse("http://127.0.0.1:3000"), Ok)?;

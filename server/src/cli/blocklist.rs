@@ -31,10 +31,11 @@ pub enum Blocklist {
 
 impl Blocklist {
     pub async fn run(self, backends: &Backends) -> Result<ExitCode> {
-        let (service, operator) = (backends.open_service().await?, Caller::operator());
+        let operator = Caller::operator();
         match self {
             Self::Load { file } => {
                 let text = read(&file).with_context(|| file.display().to_string())?;
+                let service = backends.open_service().await?;
                 let HostsLoaded { added, refused } = service.block_hosts(&operator, &text).await?;
                 for (line, cause) in &refused {
                     eprintln!("line {line}: {cause}");
@@ -45,6 +46,7 @@ impl Blocklist {
                 }
             }
             Self::List => {
+                let service = backends.open_existing_service().await?;
                 let (mut out, mut after) = (BufWriter::new(stdout()), None);
                 loop {
                     let page =
@@ -57,7 +59,9 @@ impl Blocklist {
                     }
                 }
             }
-            Self::Remove { host } => service.unblock_host(&operator, &host).await?,
+            Self::Remove { host } => {
+                backends.open_existing_service().await?.unblock_host(&operator, &host).await?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

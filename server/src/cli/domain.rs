@@ -35,7 +35,11 @@ pub enum Domain {
 
 impl Domain {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let (service, operator) = (backends.open_service().await?, Caller::operator());
+        let service = match &self {
+            Self::Add { users, .. } if users.is_empty() => backends.open_service().await?,
+            _ => backends.open_existing_service().await?,
+        };
+        let operator = Caller::operator();
         let domains = match self {
             Self::Add { host, users, admins_only, root_url, not_found_url } => {
                 let users = (admins_only || !users.is_empty()).then_some(users);

@@ -34,7 +34,7 @@ pub enum Key {
 
 impl Key {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let service = backends.open_service().await?;
+        let service = backends.open_existing_service().await?;
         match self {
             Self::Create { email, name, read_only, expires_in } => {
                 let access = if read_only { Access::ReadOnly } else { Access::Full };

@@ -77,7 +77,10 @@ pub struct Details {
 
 impl User {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let service = backends.open_service().await?;
+        let service = match &self {
+            Self::Add { .. } | Self::Invite { .. } => backends.open_service().await?,
+            _ => backends.open_existing_service().await?,
+        };
         let users = match self {
             Self::Add { email, admin, details } => {
                 let password = details.password(backends)?;

@@ -95,6 +95,46 @@ fn init_makes_a_private_folder_and_is_safe_to_repeat() {
 }
 
 #[test]
+fn a_command_that_needs_data_refuses_a_missing_database_and_creates_none() {
+    let cli = Deployment::embedded();
+    let commands = [
+        "user list",
+        "user set ada@example.com --admin",
+        "user remove ada@example.com",
+        "user reset-link ada@example.com",
+        "key create ada@example.com",
+        "key list ada@example.com",
+        "key revoke ada@example.com 1234",
+        "domain add b.example --user ada@example.com",
+        "domain list",
+        "domain remove b.example",
+        "blocklist list",
+        "blocklist remove b.example",
+        "export --owner ada@example.com",
+        "check",
+        "backup good.backup",
+    ];
+    for command in commands {
+        let arguments: Vec<_> = command.split(' ').collect();
+        assert_has(&cli.run(&arguments).refused(), "there is no database");
+        assert!(!cli.data_dir().exists(), "`{command}` left a data folder");
+    }
+    assert_has(&cli.run(&["blocklist", "load", "missing.txt"]).refused(), "missing.txt");
+    assert!(!cli.data_dir().exists());
+}
+
+#[test]
+fn a_command_that_can_be_a_first_step_creates_the_database() {
+    for command in
+        ["user add ada@example.com", "user invite", "domain add b.example", "blocklist load -"]
+    {
+        let (cli, arguments) = (Deployment::embedded(), command.split(' ').collect::<Vec<_>>());
+        cli.run_with_input(&arguments, "a.example\n").ok();
+        assert!(cli.data_dir().join("yourl.db").is_file(), "{command}");
+    }
+}
+
+#[test]
 fn demo_fills_an_empty_folder_and_no_other() {
     let cli = Deployment::embedded();
     let demo = ["demo", "--links", "3", "--clicks", "200", "--days", "3"];
