@@ -1,5 +1,7 @@
 //! Request bodies.
 
+use std::fmt::Display;
+
 use axum::{
     body::Bytes,
     extract::{FromRequest, Request},
@@ -48,11 +50,11 @@ pub fn not_an_object(what: &str, cause: &str) -> Problem {
     Problem::new(ProblemCode::BadRequest, detail)
 }
 
-/// For sound JSON that has the wrong fields or values.
-pub fn misfit(what: &str, error: &serde_path_to_error::Error<serde_json::Error>) -> Problem {
+/// For sound JSON, or a query string, that has the wrong fields or values.
+pub fn misfit<E: Display>(what: &str, error: &serde_path_to_error::Error<E>) -> Problem {
     let (field, cause) = (excerpt(&error.path().to_string()), excerpt(&error.inner().to_string()));
     match field.as_str() {
-        "." => Problem::new(ProblemCode::InvalidInput, format!("{what} is incomplete: {cause}.")),
+        "." => misfit_of_the_whole(what, &cause),
         _ if field.ends_with("_at") && !cause.starts_with("unknown field") => {
             let detail = format!(
                 "`{field}` must be an RFC 3339 time with an offset, such as \
@@ -61,6 +63,20 @@ pub fn misfit(what: &str, error: &serde_path_to_error::Error<serde_json::Error>)
             Problem::invalid(&field, detail)
         }
         _ => Problem::invalid(&field, format!("`{field}` is not valid: {cause}.")),
+    }
+}
+
+/// serde names a field that is missing or repeated only in its message.
+fn misfit_of_the_whole(what: &str, cause: &str) -> Problem {
+    let mut parts = cause.split('`');
+    match (parts.next(), parts.next()) {
+        (Some("missing field "), Some(field)) => {
+            Problem::invalid(field, format!("{what} is incomplete: missing field `{field}`."))
+        }
+        (Some("duplicate field "), Some(field)) => {
+            Problem::invalid(field, format!("{what} has `{field}` more than once."))
+        }
+        _ => Problem::new(ProblemCode::InvalidInput, format!("{what} is not valid: {cause}.")),
     }
 }
 

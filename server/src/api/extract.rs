@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use service::{Caller, Service};
 use url::form_urlencoded;
 
-use super::body::excerpt;
+use super::body::misfit;
 pub use super::body::{Body, Upload};
 use crate::web::{Authenticated, Rejection, Reply, Web, check_origin};
 
@@ -134,12 +134,9 @@ impl<T: DeserializeOwned> FromRequestParts<Web> for Query<T> {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, _: &Web) -> Reply<Self> {
-        match axum::extract::Query::try_from_uri(&parts.uri) {
-            Ok(query) => Ok(Self(query.0)),
-            Err(error) => {
-                Err(Rejection::new(ProblemCode::InvalidInput, excerpt(&error.body_text())))
-            }
-        }
+        let query = serde_urlencoded::Deserializer::new(parameters(&parts.uri));
+        let parsed: Result<T, _> = serde_path_to_error::deserialize(query);
+        parsed.map(Self).map_err(|error| Rejection::from(misfit("The query", &error)))
     }
 }
 

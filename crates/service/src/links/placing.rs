@@ -9,6 +9,7 @@ use super::{
     Code, Record,
     claim::{self, CODE_CHARS, Standing, Vacancy},
     draft::Draft,
+    seed::KEY_FIELD,
 };
 use crate::{Caller, Result, Service};
 
@@ -133,5 +134,5 @@ fn made(draft: &Draft, Record { link, .. }: &Record) -> bool {
 
 fn deleted_since() -> Place {
     let detail = "This Idempotency-Key made a link, which has been deleted since.";
-    Place::Refused(Problem::new(ProblemCode::KeyReused, detail))
+    Place::Refused(Problem::new(ProblemCode::KeyReused, detail).at(KEY_FIELD))
 }

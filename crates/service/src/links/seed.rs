@@ -12,6 +12,8 @@ use crate::{Caller, Result, Service, text::digest};
 
 /// How long an idempotency key is remembered.
 pub const KEY_SECONDS: i64 = 24 * 3600;
+/// What a problem calls the key.
+pub const KEY_FIELD: &str = "Idempotency-Key";
 
 #[derive(Clone)]
 pub struct Seed([u8; 32]);
@@ -68,7 +70,7 @@ impl Service {
         let seed: Option<String> =
             self.store.update(Table::Seeds, &row, self.random.u64(), decide).await?;
         let detail = "This Idempotency-Key came with a different request. Use a new key for each.";
-        let reused = || Problem::new(ProblemCode::KeyReused, detail);
+        let reused = || Problem::new(ProblemCode::KeyReused, detail).at(KEY_FIELD);
         Ok(Seed::of(&seed.ok_or_else(reused)?))
     }
 
@@ -90,7 +92,7 @@ pub fn check_key(key: &str) -> Result<(), Problem> {
     if (1..=most).contains(&key.len()) {
         return Ok(());
     }
-    Err(Problem::invalid("Idempotency-Key", format!("An Idempotency-Key has 1 to {most} bytes.")))
+    Err(Problem::invalid(KEY_FIELD, format!("An Idempotency-Key has 1 to {most} bytes.")))
 }
 
 /// Tells one request from another. A quick hash of a password could be guessed, so of that it

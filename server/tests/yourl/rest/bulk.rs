@@ -109,7 +109,8 @@ fn a_repeated_idempotency_key_gives_the_same_link(app: &TestApp) {
 fn an_idempotency_key_belongs_to_one_user_and_one_request(app: &TestApp) {
     let [user, other] = [app.user(), app.user()].map(|user| user.with("idempotency-key", "same"));
     assert_ne!(user.new_link(), other.new_link());
-    user.shorten(json!({ "long_url": "https://example.com/else" })).problem("key_reused");
+    let reused = user.shorten(json!({ "long_url": "https://example.com/else" }));
+    assert_eq!(reused.problem("key_reused")["field"], "Idempotency-Key");
     for key in [&b""[..], &[b'k'; 256], b"\xff"] {
         let refused = user.with("idempotency-key", key).shorten(json!({ "long_url": DESTINATION }));
         assert_eq!(refused.problem("invalid_input")["field"], "Idempotency-Key");

@@ -9,6 +9,7 @@ use crate::harness::{Case, DESTINATION, TestApp, assert_has, cases, text};
 pub const CASES: &[Case<TestApp>] = cases![
     a_new_link_has_the_documented_shape,
     bad_input_names_its_field_and_creates_nothing,
+    a_bad_parameter_or_a_missing_field_is_named,
     an_unreadable_request_is_a_problem,
     reuse_returns_only_the_callers_own_link,
     an_alias_is_kept_as_typed_and_unique_in_any_case,
@@ -64,6 +65,30 @@ fn bad_input_names_its_field_and_creates_nothing(app: &TestApp) {
     assert_has(&text(&user.shorten(json!({})).problem("invalid_input")["detail"]), "long_url");
     assert!(user.codes("").is_empty());
     assert_eq!(user.read("/me")["quota"]["used"], 0);
+}
+
+fn a_bad_parameter_or_a_missing_field_is_named(app: &TestApp) {
+    let admin = app.admin();
+    let get = |route: &str| admin.get(&format!("/api/v1{route}"));
+    let post = |route: &str| admin.post(&format!("/api/v1{route}"), json!({}));
+    let refusals = [
+        (get("/links?state=x"), "state"),
+        (get("/links?order=x"), "order"),
+        (get("/links?limit=x"), "limit"),
+        (get("/links?limit=1&limit=2"), "limit"),
+        (get(&format!("/links/{}/qr?format=x", admin.new_link())), "format"),
+        (get("/export?format=x"), "format"),
+        (get("/admin/reports?resolved=x"), "resolved"),
+        (post("/import?dryrun=true"), "dryrun"),
+        (post("/shorten"), "long_url"),
+        (post("/shorten/bulk"), "links"),
+        (post("/bulk"), "codes"),
+    ];
+    for (reply, field) in refusals {
+        let problem = reply.is(422).problem("invalid_input");
+        assert_eq!(problem["field"], field, "{problem}");
+        assert_has(&text(&problem["detail"]), &format!("`{field}`"));
+    }
 }
 
 fn an_unreadable_request_is_a_problem(app: &TestApp) {
