@@ -7,7 +7,7 @@ use model::{Link, NewLink, Problem, limits};
 use super::{
     draft::Draft,
     group::Landing,
-    seed::{check_key, fingerprint},
+    seed::{Fingerprint, check_key},
 };
 use crate::{Caller, Error, Result, Service};
 
@@ -49,7 +49,7 @@ impl Service {
         caller.may_write()?;
         check_size(&links)?;
         key.map(check_key).transpose()?;
-        let request = key.map(|key| (key, fingerprint(&links)));
+        let request = key.map(|key| (key, Fingerprint::of(&links)));
         let reuses: Vec<bool> = links.iter().map(|link| link.reuse == Some(true)).collect();
 
         let policy = self.policy().await?;

@@ -52,26 +52,42 @@ impl Service {
         &self,
         caller: &Caller,
         key: &str,
-        request: &str,
+        request: &Fingerprint,
     ) -> Result<Seed> {
+        let hash = match &request.passwords {
+            Some(passwords) => Some(self.passwords.hash_any(passwords.clone()).await?),
+            None => None,
+        };
         let (now, fresh) = (self.stamp(), self.random.base62(40));
         let decide = |row: Option<&Row>| {
             if let Some(row) = row
                 && now.duration_since(row.required::<Timestamp>("created_at")?).as_secs()
                     < KEY_SECONDS
             {
-                let is_same = row.bytes("request") == request.as_bytes();
-                return Ok(Decision::Leave(Some(row.required("seed")?).filter(|_| is_same)));
+                let is_same = row.bytes("request") == request.links.as_bytes();
+                let held = (row.required::<String>("seed")?, row.optional::<String>("passwords")?);
+                return Ok(Decision::Leave(is_same.then_some(held)));
             }
-            let fields = Fields::new().text("seed", &fresh).text("request", request);
-            Ok(Decision::Write(fields.text("created_at", now), Some(fresh.clone())))
+            let fields = Fields::new()
+                .text("seed", &fresh)
+                .text("request", &request.links)
+                .optional("passwords", hash.as_ref())
+                .text("created_at", now);
+            Ok(Decision::Write(fields, Some((fresh.clone(), None))))
         };
         let row = format!("{}#{}", caller.user.id, digest(key));
-        let seed: Option<String> =
+        let found: Option<(String, Option<String>)> =
             self.store.update(Table::Seeds, &row, self.random.u64(), decide).await?;
         let detail = "This Idempotency-Key came with a different request. Use a new key for each.";
         let reused = || Problem::new(ProblemCode::KeyReused, detail).at(KEY_FIELD);
-        Ok(Seed::of(&seed.ok_or_else(reused)?))
+        let (seed, earlier_hash) = found.ok_or_else(reused)?;
+        // Not the links' own hashes: a link may have been edited since, or never have been made.
+        if let (Some(passwords), Some(earlier)) = (&request.passwords, earlier_hash)
+            && !self.passwords.verify(passwords, Some(earlier)).await?
+        {
+            return Err(reused().into());
+        }
+        Ok(Seed::of(&seed))
     }
 
     /// The seed of the user's imported rows that have no code. A dry run stores none.
@@ -95,12 +111,25 @@ pub fn check_key(key: &str) -> Result<(), Problem> {
     Err(Problem::invalid(KEY_FIELD, format!("An Idempotency-Key has 1 to {most} bytes.")))
 }
 
-/// Tells one request from another. A quick hash of a password could be guessed, so of that it
-/// takes only whether there is one.
-pub fn fingerprint(links: &[NewLink]) -> String {
-    let each = links.iter().map(|link| {
-        let password = link.password.as_ref().map(|_| String::new());
-        digest(&format!("{:?}", NewLink { password, ..link.clone() }))
-    });
-    digest(&each.collect::<String>())
+/// Tells one request from another.
+pub struct Fingerprint {
+    /// A digest of the links, which takes of a password only whether there is one.
+    links: String,
+    /// A digest of the passwords. They could be guessed from it, so only its slow hash is stored.
+    passwords: Option<String>,
+}
+
+impl Fingerprint {
+    pub fn of(links: &[NewLink]) -> Self {
+        let each = links.iter().map(|link| {
+            let password = link.password.as_ref().map(|_| String::new());
+            digest(&format!("{:?}", NewLink { password, ..link.clone() }))
+        });
+        let passwords: String =
+            links.iter().filter_map(|link| link.password.as_deref()).map(digest).collect();
+        Self {
+            links: digest(&each.collect::<String>()),
+            passwords: (!passwords.is_empty()).then(|| digest(&passwords)),
+        }
+    }
 }

@@ -111,6 +111,24 @@ async fn a_key_belongs_to_one_user_and_one_request() {
 }
 
 #[tokio::test]
+async fn a_key_is_bound_to_the_passwords_that_it_first_came_with() {
+    let (world, ann) = World::with_ann().await;
+    let send = |passwords: [&str; 2]| {
+        let links = passwords.map(|password| draft(json!({ "password": password })));
+        world.service.create_links(&ann, links.into(), KEY)
+    };
+    let made = codes(send(["open sesame", "swordfish"]).await);
+    world.edit(&ann, &made[1], json!({ "password": "changed" })).await.unwrap();
+
+    for others in [["open sesame", "changed"], ["swordfish", "open sesame"]] {
+        assert_eq!(refusal(send(others).await).code, ProblemCode::KeyReused);
+    }
+    assert_eq!(codes(send(["open sesame", "swordfish"]).await), made);
+    assert!(world.rows(Table::Seeds).await[0].bytes("passwords").starts_with(b"$argon2id$"));
+    assert!(!world.stores("swordfish").await);
+}
+
+#[tokio::test]
 async fn a_retry_after_a_crash_at_any_step_gives_each_link_once_and_charges_it_once() {
     for writes in 0.. {
         let (world, ann) = World::with_ann().await;
