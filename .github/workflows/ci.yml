@@ -34,7 +34,7 @@ jobs:
           node-version: 20
       - uses: google-github-actions/setup-gcloud@v3
         with:
-          install_components: bigtable,pubsub-emulator
+          install_components: bigtable,cbt,pubsub-emulator
       - name: Install Rust and actionlint
         # A fixed Rust, so that a new clippy cannot fail a change that did not cause it.
         run: |

@@ -1,26 +1,16 @@
 //! The tables, as Google's own client reads them.
 
-use std::{
-    env,
-    io::{Write, stderr},
-    process::Command,
-};
+use std::process::Command;
 
 use model::Timestamp;
 
 use super::Emulators;
-use crate::harness::{Case, DESTINATION, PROJECT, assert_has, cases, text};
+use crate::harness::{Case, DESTINATION, PROJECT, assert_has, cases, program, text};
 
 pub const CASES: &[Case<Emulators>] = cases![cbt_reads_the_documented_keys_and_columns];
 
 fn cbt_reads_the_documented_keys_and_columns(emulators: &Emulators) {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = env::split_paths(&path).map(|folder| folder.join("cbt"));
-    let Some(cbt) = candidates.find(|program| program.is_file()) else {
-        // The test harness hides what a passing test prints with `eprintln!`.
-        let _ = stderr().write_all(b"\n*** SKIPPED reading the tables: cbt is not on PATH ***\n");
-        return;
-    };
+    let Some(cbt) = program("cbt") else { return };
     let fleet = emulators.deploy();
     let app = fleet.serve(&[]);
     let user = app.user();

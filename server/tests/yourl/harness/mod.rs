@@ -6,6 +6,7 @@ mod client;
 mod deployment;
 mod firebase;
 mod process;
+mod program;
 mod reply;
 mod socket;
 
@@ -25,6 +26,7 @@ pub use self::{
     client::{BROWSER, Client, DESTINATION},
     deployment::{Deployment, PASSWORD, PROJECT, SERVE, binary, closed_port, new_email},
     firebase::Firebase,
+    program::program,
     reply::{Reply, text},
     socket::Socket,
 };

@@ -9,8 +9,10 @@ use http::Method;
 use tempfile::NamedTempFile;
 use testkit::{Emulator, Proxy, free_port};
 
-use super::{deploy_file, on_bigtable, program};
-use crate::harness::{Client, Deployment, PROJECT, TestApp, assert_has, becomes, poll, wait};
+use super::{deploy_file, on_bigtable};
+use crate::harness::{
+    Client, Deployment, PROJECT, TestApp, assert_has, becomes, poll, program, wait,
+};
 
 #[test]
 fn requests_are_counted_by_template_and_status_and_never_by_path() {

@@ -12,8 +12,10 @@ use serde_json::json;
 use tempfile::TempDir;
 use testkit::free_port;
 
-use super::{deploy_file, program};
-use crate::harness::{BROWSER, DESTINATION, Reply, TestApp, assert_has, becomes, poll, wait};
+use super::deploy_file;
+use crate::harness::{
+    BROWSER, DESTINATION, Reply, TestApp, assert_has, becomes, poll, program, wait,
+};
 
 const OPTIONS: [&str; 4] = ["--base-url", "https://s.example", "--trusted-proxies", "127.0.0.1"];
 
