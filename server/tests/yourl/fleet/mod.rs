@@ -13,9 +13,18 @@ mod tables;
 use testkit::Emulator;
 
 use crate::{
-    harness::{Deployment, run_cases},
+    harness::{Case, Deployment, run_cases},
     rest,
 };
+
+pub const TOPICS: &[&[Case<Emulators>]] = &[
+    counting::CASES,
+    outages::CASES,
+    instances::CASES,
+    firebase::CASES,
+    tables::CASES,
+    smart::CASES,
+];
 
 pub struct Emulators {
     bigtable: Emulator,
@@ -46,14 +55,6 @@ fn the_rest_suite_and_the_fleet_cases_pass_on_the_emulators() {
 
     failed.extend(run_cases(&emulators.deploy(), &[rest::options::CASES]));
 
-    let topics = [
-        counting::CASES,
-        outages::CASES,
-        instances::CASES,
-        firebase::CASES,
-        tables::CASES,
-        smart::CASES,
-    ];
-    failed.extend(run_cases(&emulators, &topics));
+    failed.extend(run_cases(&emulators, TOPICS));
     assert!(failed.is_empty(), "these cases failed: {failed:#?}");
 }

@@ -3,6 +3,7 @@
 use std::{env, sync::Mutex, thread};
 
 use super::at_once;
+use crate::{fleet, rest};
 
 const AT_A_TIME: usize = 3;
 
@@ -21,6 +22,7 @@ pub(crate) use cases;
 /// Runs every case, or those whose name contains `YOURL_TEST_CASE`, and names those that fail.
 pub fn run_cases<T: Sync>(shared: &T, topics: &[&[Case<T>]]) -> Vec<&'static str> {
     let wanted = env::var("YOURL_TEST_CASE").unwrap_or_default();
+    assert!(names_a_case(&wanted), "YOURL_TEST_CASE: no case has {wanted:?} in its name");
     let all = topics.iter().flat_map(|topic| topic.iter());
     let chosen: Vec<_> = all.filter(|case| case.name.contains(&wanted)).collect();
     let queue = Mutex::new(chosen.into_iter());
@@ -42,4 +44,20 @@ pub fn run_cases<T: Sync>(shared: &T, topics: &[&[Case<T>]]) -> Vec<&'static str
         failed
     });
     failures.concat()
+}
+
+/// In any suite, since the one variable chooses among the cases of them all.
+fn names_a_case(wanted: &str) -> bool {
+    fn has<T>(topics: &[&[Case<T>]], wanted: &str) -> bool {
+        topics.iter().flat_map(|topic| topic.iter()).any(|case| case.name.contains(wanted))
+    }
+    has(rest::TOPICS, wanted) || has(&[rest::options::CASES], wanted) || has(fleet::TOPICS, wanted)
+}
+
+#[test]
+fn the_filter_must_name_a_case_of_some_suite() {
+    for wanted in ["", "a_repeated_bulk", "an_upload_that_stalls", "cbt_reads"] {
+        assert!(names_a_case(wanted), "{wanted}");
+    }
+    assert!(!names_a_case("a_repeated_blk"));
 }

@@ -1,4 +1,4 @@
-//! Who may call what, and how often.
+//! Credentials, origins and the quota, on a sample of routes. `access/table.txt` has every route.
 
 use http::Method;
 use serde_json::json;
@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::harness::{Case, DESTINATION, TestApp, cases};
 
 pub const CASES: &[Case<TestApp>] = cases![
-    every_route_needs_a_valid_credential,
+    each_kind_of_bad_credential_is_asked_for_a_bearer_token,
     another_users_link_is_not_found,
     a_read_only_key_reads_everything_and_changes_nothing,
     a_cookie_changes_things_only_from_our_own_origin,
@@ -35,7 +35,7 @@ fn writes(code: &str) -> [(Method, String, String); 6] {
     writes.map(|(method, route, body)| (method, format!("/api/v1{route}"), body.to_string()))
 }
 
-fn every_route_needs_a_valid_credential(app: &TestApp) {
+fn each_kind_of_bad_credential_is_asked_for_a_bearer_token(app: &TestApp) {
     let code = app.user().new_link();
     let strangers = [
         app.anonymous(),

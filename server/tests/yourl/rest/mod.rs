@@ -15,7 +15,7 @@ mod stats;
 mod transfer;
 mod yourls;
 
-use crate::harness::{TestApp, run_cases};
+use crate::harness::{Case, TestApp, run_cases};
 
 /// What the cases expect of their server.
 pub const OPTIONS: &[&str] = &[
@@ -27,31 +27,30 @@ pub const OPTIONS: &[&str] = &[
     "tel,com.example.app",
 ];
 
+pub const TOPICS: &[&[Case<TestApp>]] = &[
+    stats::CASES,
+    redirects::CASES,
+    links::CASES,
+    listing::CASES,
+    access::CASES,
+    bulk::CASES,
+    naming::CASES,
+    guards::CASES,
+    transfer::CASES,
+    yourls::CASES,
+    smart::limits::CASES,
+    smart::rules::CASES,
+    smart::passwords::CASES,
+    smart::answers::CASES,
+    smart::codes::CASES,
+    smart::domains::CASES,
+    smart::forwarding::CASES,
+    smart::qr::CASES,
+];
+
 /// The names of the cases that fail.
 pub fn run(app: &TestApp) -> Vec<&'static str> {
-    run_cases(
-        app,
-        &[
-            stats::CASES,
-            redirects::CASES,
-            links::CASES,
-            listing::CASES,
-            access::CASES,
-            bulk::CASES,
-            naming::CASES,
-            guards::CASES,
-            transfer::CASES,
-            yourls::CASES,
-            smart::limits::CASES,
-            smart::rules::CASES,
-            smart::passwords::CASES,
-            smart::answers::CASES,
-            smart::codes::CASES,
-            smart::domains::CASES,
-            smart::forwarding::CASES,
-            smart::qr::CASES,
-        ],
-    )
+    run_cases(app, TOPICS)
 }
 
 #[test]
