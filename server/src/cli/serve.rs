@@ -246,3 +246,23 @@ async fn announce(service: &Service, backends: &Backends, address: SocketAddr) -
     let _ = stdout().write_all(text.as_bytes());
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::{Backends, Serve};
+
+    /// The options state them again, as a user would type them, for `--help`.
+    #[test]
+    fn the_options_have_the_defaults_of_the_settings() {
+        let command = Backends::augment_args(Serve::augment_args(Command::new("serve")));
+        let command = command.mut_args(|arg| arg.env(None::<&'static str>));
+        let matches = command.try_get_matches_from(["serve"]).unwrap();
+        let serve = Serve::from_arg_matches(&matches).unwrap();
+        let backends = Backends::from_arg_matches(&matches).unwrap();
+
+        let settings = serve.settings(&backends, ([127, 0, 0, 1], 3000).into()).unwrap();
+        assert_eq!(format!("{settings:?}"), format!("{:?}", backends.default_settings().unwrap()));
+    }
+}
