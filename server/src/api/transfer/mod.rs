@@ -40,7 +40,7 @@ struct ImportQuery {
     date_order: Option<DateOrder>,
     /// An IANA name or an offset such as `+02:00`, for times that have no zone. UTC if absent.
     time_zone: Option<String>,
-    /// `comma`, `semicolon`, `tab`, `pipe` or `space`. Detected if absent.
+    /// `comma`, `semicolon`, `tab`, `pipe`, `space`, or `none` to keep lines whole. Detected if absent.
     delimiter: Option<String>,
     /// A label such as `shift_jis`, for text that is not UTF-8, UTF-16 or Windows-1252.
     encoding: Option<String>,
