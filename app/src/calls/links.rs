@@ -1,4 +1,4 @@
-//! Links and tags.
+//! Links.
 
 use leptos::{prelude::*, server_fn::codec::Json};
 use model::{BulkAction, BulkOutcome, Link, LinkPage, LinkQuery, Revision, Rule, Timestamp};
@@ -246,23 +246,4 @@ pub async fn change_links(
 ) -> Result<BulkOutcome, Failure> {
     let (service, caller) = Visit::writing().await?;
     Ok(service.bulk_change(&caller, codes, action, tag.as_deref()).await?)
-}
-
-#[server(prefix = "/api/fn", endpoint = "list_tags", input = Json)]
-pub async fn list_tags() -> Result<Vec<String>, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    Ok(service.tags(&caller).await?)
-}
-
-/// Returns how many links had the tag.
-#[server(prefix = "/api/fn", endpoint = "rename_tag")]
-pub async fn rename_tag(tag: String, name: String) -> Result<usize, Failure> {
-    let (service, caller) = Visit::writing().await?;
-    Ok(service.replace_tag(&caller, &tag, Some(&name)).await?)
-}
-
-#[server(prefix = "/api/fn", endpoint = "delete_tag")]
-pub async fn delete_tag(tag: String) -> Result<usize, Failure> {
-    let (service, caller) = Visit::writing().await?;
-    Ok(service.replace_tag(&caller, &tag, None).await?)
 }

@@ -9,3 +9,4 @@ pub mod links;
 pub mod public;
 pub mod settings;
 pub mod stats;
+pub mod tags;

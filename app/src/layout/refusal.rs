@@ -12,8 +12,9 @@ use crate::{
     calls::{
         admin::Administer,
         auth::SignOut,
-        links::{DeleteLink, DeleteTag, RenameTag, RestoreDestination, SetActive},
+        links::{DeleteLink, RestoreDestination, SetActive},
         settings::{DeleteAccount, RevokeKey, RevokeSession},
+        tags::{DeleteTag, RenameTag},
     },
     components::{Notice, Tone},
 };

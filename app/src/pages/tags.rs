@@ -6,7 +6,7 @@ use model::{encode_component, limits};
 
 use crate::{
     browser,
-    calls::links::{DeleteTag, RenameTag, list_tags},
+    calls::tags::{DeleteTag, RenameTag, list_tags},
     components::{
         ConfirmButtons, Dialog, DialogButton, EmptyState, FormError, Hidden, Icon, PageHeading,
         Submit, live, use_button, use_form,

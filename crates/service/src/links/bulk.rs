@@ -1,28 +1,18 @@
 //! Changes to many links at once. Each link goes through the ordinary edit, on its own.
 
-use std::collections::BTreeMap;
-
 use futures::{StreamExt, stream};
 use model::{
-    BulkAction, BulkFailure, BulkOutcome, Change, LinkPatch, LinkQuery, Problem, ProblemCode,
-    limits,
+    BulkAction, BulkFailure, BulkOutcome, Change, LinkPatch, Problem, ProblemCode, limits,
 };
-use store::{KeyRange, Table, Write};
+use store::{KeyRange, Table};
 
-use super::{
-    Record,
-    derived::{tag_key, tag_row},
-    details::checked_tag,
-    filter::Filter,
-};
+use super::{Record, details::checked_tag, filter::Filter};
 use crate::{Caller, Error, Result, Service, text::fold};
 
 const AT_ONCE: usize = 32;
-/// Tags that are listed for an account.
-const TAGS_LISTED: usize = 1000;
 
 #[derive(Clone)]
-enum Step {
+pub(super) enum Step {
     Retag { remove: Option<String>, add: Option<String> },
     SetActive(bool),
     Delete,
@@ -63,50 +53,6 @@ impl Service {
         Ok(outcome)
     }
 
-    /// The tags that the account has used and not deleted, in alphabetical order.
-    pub async fn tags(&self, caller: &Caller) -> Result<Vec<String>> {
-        let mut tags = BTreeMap::new();
-        for owner in caller.owners() {
-            for row in self.store.scan(Table::UserTags, KeyRange::under(owner), TAGS_LISTED).await?
-            {
-                let name: String = row.required("name")?;
-                tags.entry(fold(&name)).or_insert(name);
-            }
-        }
-        Ok(tags.into_values().take(TAGS_LISTED).collect())
-    }
-
-    /// Renames a tag on all the caller's links, or with no new name takes it off them. Returns
-    /// how many links had it. If it is cut short, doing it again finishes it.
-    pub async fn replace_tag(
-        &self,
-        caller: &Caller,
-        tag: &str,
-        name: Option<&str>,
-    ) -> Result<usize> {
-        caller.may_write()?;
-        let (tag, name) = (checked_tag(tag)?, name.map(checked_tag).transpose()?);
-        let (this, caller) = (self.clone(), caller.clone());
-        self.to_the_end(async move {
-            let owner = caller.user.id;
-            let keys = caller.owners().into_iter().map(|owner| tag_key(owner, &tag)).collect();
-            let listed = this.store.get_many(Table::UserTags, keys).await?;
-            let query = LinkQuery { tag: Some(tag.clone()), ..LinkQuery::default() };
-            let step = Step::Retag { remove: Some(tag), add: name.clone() };
-            let changed = this.step_all(&caller, this.filter(&query).await?, &step).await?;
-            if changed == 0 && listed.is_empty() {
-                return Err(Error::new(ProblemCode::NotFound, "You have no such tag."));
-            }
-            let mut writes: Vec<_> = name.iter().map(|name| tag_row(owner, name)).collect();
-            let kept = name.as_ref().map(|name| tag_key(owner, name));
-            let gone = listed.into_keys().filter(|key| Some(key) != kept.as_ref());
-            writes.extend(gone.map(|key| Write::delete(Table::UserTags, key)));
-            this.store.write_all(writes).await?;
-            Ok(changed)
-        })
-        .await
-    }
-
     pub(crate) async fn delete_all_links(&self, caller: &Caller) -> Result<()> {
         self.step_all(caller, Filter::default(), &Step::Delete).await?;
         for owner in caller.owners() {
@@ -117,7 +63,12 @@ impl Service {
         Ok(())
     }
 
-    async fn step_all(&self, caller: &Caller, filter: Filter, step: &Step) -> Result<usize> {
+    pub(super) async fn step_all(
+        &self,
+        caller: &Caller,
+        filter: Filter,
+        step: &Step,
+    ) -> Result<usize> {
         let mut done = 0;
         for owner in caller.owners() {
             done += self.step_owner(caller, KeyRange::under(owner), filter.clone(), step).await?;

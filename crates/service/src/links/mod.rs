@@ -35,6 +35,7 @@ mod reconcile;
 mod record;
 mod reuse;
 mod seed;
+mod tags;
 mod tidy;
 mod uses;
 

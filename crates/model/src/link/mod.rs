@@ -1,0 +1,187 @@
+//! Links as clients see them.
+
+mod bulk;
+mod listing;
+mod patch;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    bulk::{BulkAction, BulkFailure, BulkOutcome},
+    listing::{LinkPage, LinkQuery, Order},
+    patch::{Change, LinkPatch, NewLink},
+};
+use crate::{Rule, Variant, link_name};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Link {
+    /// As it was typed, generated or imported.
+    pub short_code: String,
+    /// Null for the default domain.
+    pub domain: Option<String>,
+    pub short_url: String,
+    /// Every code that leads to it, `short_code` first.
+    pub codes: Vec<ShortCode>,
+    /// The destination, as visitors get it.
+    pub long_url: String,
+    pub title: Option<String>,
+    pub note: Option<String>,
+    pub tags: Vec<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    /// False while paused. Expiry does not change it.
+    pub is_active: bool,
+    #[serde(flatten)]
+    pub options: LinkOptions,
+    pub has_password: bool,
+    /// How much of `max_clicks` is used. Null without a limit.
+    pub used_clicks: Option<u64>,
+    /// Why it has been blocked, if it has. Only an admin can lift that.
+    pub blocked: Option<String>,
+    /// What was wrong with the destination when it was last checked, if anything.
+    pub broken: Option<String>,
+    /// Clicks by people, `earlier_clicks` included; bots are left out.
+    pub click_count: u64,
+    /// Clicks that it had before it was imported.
+    pub earlier_clicks: u64,
+    /// By a person.
+    pub last_clicked_at: Option<Timestamp>,
+    /// Clicks on each of the last 14 UTC days, today last.
+    pub recent_clicks: Vec<u64>,
+    /// Rises with each edit. Send it as `if_version` to refuse to overwrite someone else's.
+    pub version: u64,
+}
+
+impl Link {
+    /// What use cases and the dashboard's addresses know it by.
+    pub fn name(&self) -> String {
+        link_name(&self.short_code, self.domain.as_deref())
+    }
+
+    pub fn state(&self, now: Timestamp) -> LinkState {
+        let is_used_up =
+            self.options.max_clicks.is_some() && self.used_clicks >= self.options.max_clicks;
+        match LinkState::of(self.is_active, self.expires_at, now) {
+            _ if self.blocked.is_some() => LinkState::Blocked,
+            LinkState::Active if is_used_up => LinkState::UsedUp,
+            state => state.unless_before(self.options.starts_at, now),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ShortCode {
+    pub short_code: String,
+    pub domain: Option<String>,
+    pub short_url: String,
+    /// Generated and imported codes are; chosen ones work in any letter case.
+    pub is_case_sensitive: bool,
+}
+
+impl ShortCode {
+    pub fn name(&self) -> String {
+        link_name(&self.short_code, self.domain.as_deref())
+    }
+}
+
+/// What makes a link more than a plain redirect.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct LinkOptions {
+    /// It does not redirect before this.
+    pub starts_at: Option<Timestamp>,
+    /// How many visits it lets through, counting those made while it has had a limit.
+    pub max_clicks: Option<u64>,
+    /// A visitor must press Continue.
+    pub confirm: bool,
+    /// Where visitors go before the start, after the expiry and past the limit.
+    pub fallback_url: Option<String>,
+    /// Appends the visitor's query parameters to the destination.
+    pub forward_query: bool,
+    /// Appends what follows the code in the path to the destination.
+    pub forward_path: bool,
+    /// 301, 302, 307 or 308.
+    pub redirect_status: u16,
+    /// The first that matches wins.
+    pub rules: Vec<Rule>,
+    /// They take the place of `long_url` for visitors whom no rule matches.
+    pub variants: Vec<Variant>,
+}
+
+impl Default for LinkOptions {
+    fn default() -> Self {
+        Self {
+            starts_at: None,
+            max_clicks: None,
+            confirm: false,
+            fallback_url: None,
+            forward_query: false,
+            forward_path: false,
+            redirect_status: 302,
+            rules: Vec::new(),
+            variants: Vec::new(),
+        }
+    }
+}
+
+impl LinkOptions {
+    /// Browsers and CDNs may keep the redirect for a while, and such visits are not counted.
+    pub fn is_permanent(&self) -> bool {
+        matches!(self.redirect_status, 301 | 308)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum LinkState {
+    Active,
+    Paused,
+    Expired,
+    Scheduled,
+    UsedUp,
+    Blocked,
+}
+
+impl LinkState {
+    /// The state of a link that has no start, limit or block.
+    pub fn of(is_active: bool, expires_at: Option<Timestamp>, now: Timestamp) -> Self {
+        if !is_active {
+            Self::Paused
+        } else if expires_at.is_some_and(|end| end <= now) {
+            Self::Expired
+        } else {
+            Self::Active
+        }
+    }
+
+    pub fn unless_before(self, starts_at: Option<Timestamp>, now: Timestamp) -> Self {
+        let is_early = self == Self::Active && starts_at.is_some_and(|start| now < start);
+        if is_early { Self::Scheduled } else { self }
+    }
+}
+
+/// A link's settings as one edit left them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Revision {
+    pub version: u64,
+    pub changed_at: Timestamp,
+    /// An address, with the name of the API key if one was used.
+    pub changed_by: String,
+    pub long_url: String,
+    pub title: Option<String>,
+    pub note: Option<String>,
+    pub tags: Vec<String>,
+    pub expires_at: Option<Timestamp>,
+    pub is_active: bool,
+    /// Each as `code`, or `code@domain`.
+    pub codes: Vec<String>,
+    #[serde(flatten)]
+    pub options: LinkOptions,
+    pub has_password: bool,
+}

@@ -1,0 +1,130 @@
+//! What a create or an edit asks for.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer};
+
+use crate::{Rule, Variant};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct NewLink {
+    /// The destination. A bare `host.tld/path` gets `https://`.
+    pub long_url: String,
+    /// The code to use. Without one, seven random characters are drawn.
+    pub alias: Option<String>,
+    /// One of `GET /domains`. Without one, the default domain.
+    pub domain: Option<String>,
+    /// One line.
+    pub title: Option<String>,
+    /// For the owner only.
+    pub note: Option<String>,
+    /// A tag has no comma. Tags that differ only in letter case are one tag.
+    pub tags: Option<Vec<String>>,
+    /// It stops redirecting then. It must lie ahead.
+    pub expires_at: Option<Timestamp>,
+    /// It does not redirect before this.
+    pub starts_at: Option<Timestamp>,
+    /// How many visits it lets through.
+    pub max_clicks: Option<u64>,
+    /// A visitor must press Continue, so that a mail scanner uses up no visit.
+    pub confirm: Option<bool>,
+    /// Where visitors go before the start, after the expiry and past the limit.
+    pub fallback_url: Option<String>,
+    /// Visitors must type it. It is never returned.
+    pub password: Option<String>,
+    /// Appends the visitor's query parameters to the destination.
+    pub forward_query: Option<bool>,
+    /// Appends what follows the code in the path to the destination.
+    pub forward_path: Option<bool>,
+    /// 302 by default. A link with 301 or 308 can have no limit, password, rules or variants.
+    pub redirect_status: Option<u16>,
+    /// The first that matches wins.
+    pub rules: Option<Vec<Rule>>,
+    /// They take the place of `long_url` for visitors whom no rule matches.
+    pub variants: Option<Vec<Variant>>,
+    /// Return the caller's live link to the same destination, if there is one.
+    pub reuse: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinkPatch {
+    pub long_url: Change<String>,
+    /// Becomes `short_code`. The old code goes on working.
+    pub alias: Change<String>,
+    /// Gives it its code on this domain too, and shows that one. Null is the default domain.
+    pub domain: Change<String>,
+    pub title: Change<String>,
+    pub note: Change<String>,
+    pub tags: Change<Vec<String>>,
+    pub expires_at: Change<Timestamp>,
+    pub is_active: Change<bool>,
+    pub starts_at: Change<Timestamp>,
+    pub max_clicks: Change<u64>,
+    pub confirm: Change<bool>,
+    pub fallback_url: Change<String>,
+    pub password: Change<String>,
+    pub forward_query: Change<bool>,
+    pub forward_path: Change<bool>,
+    pub redirect_status: Change<u16>,
+    pub rules: Change<Vec<Rule>>,
+    pub variants: Change<Vec<Variant>>,
+    /// Refuse the edit unless the link still has this version.
+    pub if_version: Option<u64>,
+}
+
+/// A create is a patch of a blank link.
+impl From<NewLink> for LinkPatch {
+    fn from(new: NewLink) -> Self {
+        Self {
+            long_url: Change::set(new.long_url),
+            alias: new.alias.map_or(Change::Keep, Change::set),
+            domain: Change::To(new.domain),
+            title: Change::To(new.title),
+            note: Change::To(new.note),
+            tags: Change::To(new.tags),
+            expires_at: Change::To(new.expires_at),
+            is_active: Change::set(true),
+            starts_at: Change::To(new.starts_at),
+            max_clicks: Change::To(new.max_clicks),
+            confirm: Change::To(new.confirm),
+            fallback_url: Change::To(new.fallback_url),
+            password: Change::To(new.password),
+            forward_query: Change::To(new.forward_query),
+            forward_path: Change::To(new.forward_path),
+            redirect_status: Change::To(new.redirect_status),
+            rules: Change::To(new.rules),
+            variants: Change::To(new.variants),
+            if_version: None,
+        }
+    }
+}
+
+/// One field of a patch: absent keeps, null clears, a value sets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Change<T> {
+    #[default]
+    Keep,
+    To(Option<T>),
+}
+
+impl<T> Change<T> {
+    pub fn set(value: T) -> Self {
+        Self::To(Some(value))
+    }
+
+    /// The value that it sets, if it sets one.
+    pub fn value(&self) -> Option<&T> {
+        match self {
+            Self::To(value) => value.as_ref(),
+            Self::Keep => None,
+        }
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Change<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Option::deserialize(from).map(Self::To)
+    }
+}
