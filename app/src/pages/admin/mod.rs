@@ -3,7 +3,7 @@
 mod form;
 mod row;
 
-use icondata_lu::{LuArrowLeft, LuArrowRight, LuInbox, LuSearch};
+use icondata_lu::{LuInbox, LuSearch};
 use leptos::{ev::SubmitEvent, html, prelude::*};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
@@ -14,7 +14,7 @@ use crate::{
     Outcome,
     address::Address,
     calls::admin::{Board, Form, Row, TABS, view_admin},
-    components::{EmptyState, Icon, PageHeading, follow, live},
+    components::{EmptyState, Icon, PageHeading, Pager, follow, live},
     outcome::OutcomeNotice,
     paths,
     ui::Ui,
@@ -75,6 +75,7 @@ fn Content(
         let text = board.with(|board| board.rows.is_empty().then(|| board.empty.clone()))?;
         Some(view! { <EmptyState icon=LuInbox title="Nothing here">{text}</EmptyState> })
     };
+    let next = Memo::new(move |_| board.read().next_cursor.clone());
     view! {
         // Keyed, so that a reload keeps what is being typed, and another tab does not.
         <For each=tools key=Clone::clone children=toolbar />
@@ -84,7 +85,7 @@ fn Content(
             </ul>
             {empty}
         </div>
-        <Pager address board />
+        <Pager address next />
     }
 }
 
@@ -111,19 +112,4 @@ fn Search(address: Address, label: String) -> impl IntoView {
             <button class="button">"Search"</button>
         </form>
     }
-}
-
-#[component]
-fn Pager(address: Address, board: Memo<Board>) -> impl IntoView {
-    let first_page = move || {
-        let href = address.get("cursor").map(|_| address.with(&[("cursor", None)]))?;
-        Some(view! { <a href=href class="button"><Icon icon=LuArrowLeft /> "First page"</a> })
-    };
-    let next_page = move || {
-        let href = address.with(&[("cursor", Some(board.read().next_cursor.as_ref()?))]);
-        Some(
-            view! { <a href=href class="button ml-auto">"Next page" <Icon icon=LuArrowRight /></a> },
-        )
-    };
-    view! { <nav aria-label="Pages" class="mt-4 flex">{first_page} {next_page}</nav> }
 }

@@ -11,7 +11,7 @@ mod toolbar;
 
 use std::time::Duration;
 
-use icondata_lu::{LuArrowLeft, LuArrowRight, LuLink, LuSearchX};
+use icondata_lu::{LuLink, LuSearchX};
 use leptos::prelude::*;
 use model::{Link, LinkQuery, LinkState, Order};
 
@@ -19,7 +19,7 @@ use self::{builder::Builder, bulk_bar::BulkBar, row::Row, selection::Selection, 
 use crate::{
     address::Address,
     calls::links::{Listing, list_links},
-    components::{Dialog, EmptyState, Icon, PageHeading, QrCode, live},
+    components::{Dialog, EmptyState, PageHeading, Pager, QrCode, live},
     paths,
     ui::Ui,
 };
@@ -74,6 +74,7 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
         };
         view! { <Row link=Memo::new(current) selection qr_of /> }
     };
+    let next = Memo::new(move |_| listing.read().page.next_cursor.clone());
     let is_empty = Memo::new(move |_| links.read().is_empty());
     view! {
         <Builder choices list=address />
@@ -86,7 +87,7 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
                 <NoLinks address />
             </Show>
         </div>
-        <Pager address listing />
+        <Pager address next />
         <BulkBar selection />
         <Dialog id=QR_DIALOG title=Signal::derive(move || format!("QR code of {}", qr_of.get().unwrap_or_default()))>
             {move || qr_of.get().map(|code| view! { <QrCode code /> })}
@@ -116,20 +117,4 @@ fn NoLinks(address: Address) -> impl IntoView {
         .into_any(),
     }
     }
-}
-
-#[component]
-fn Pager(address: Address, listing: Memo<Listing>) -> impl IntoView {
-    let next = Memo::new(move |_| listing.read().page.next_cursor.clone());
-    let first_page = move || {
-        let href = address.get("cursor").map(|_| address.with(&[("cursor", None)]))?;
-        Some(view! { <a href=href class="button"><Icon icon=LuArrowLeft /> "First page"</a> })
-    };
-    let next_page = move || {
-        let href = address.with(&[("cursor", Some(&next.get()?))]);
-        Some(
-            view! { <a href=href class="button ml-auto">"Next page" <Icon icon=LuArrowRight /></a> },
-        )
-    };
-    view! { <nav aria-label="Pages" class="mt-4 flex">{first_page} {next_page}</nav> }
 }
