@@ -11,6 +11,7 @@ mod isolation;
 mod machine;
 mod memory;
 mod proxy;
+mod site;
 mod temp_store;
 
 pub use ambient::{TestClock, seeded, seeded_cases};
@@ -22,4 +23,5 @@ pub use isolation::isolated;
 pub use machine::{corpora, free_port};
 pub use memory::{Memory, faulty_store};
 pub use proxy::Proxy;
+pub use site::{Page, Site};
 pub use temp_store::TempStore;

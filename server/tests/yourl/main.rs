@@ -4,6 +4,7 @@
 
 mod access;
 mod admin;
+mod broken_links;
 mod cli;
 mod connections;
 mod faults;
