@@ -70,7 +70,7 @@ impl VisitorKeys {
             Some(row) => {
                 row.bytes("key").try_into().map(Decision::Leave).map_err(|_| row.damaged("key"))
             }
-            None => Ok(Decision::Write(Fields::new().bytes("key", fresh.to_vec()), fresh)),
+            None => Ok(Decision::Write(Fields::new().bytes("key", fresh), fresh)),
         };
         self.store.update(Table::VisitorKeys, &day.to_string(), self.random.u64(), decide).await
     }

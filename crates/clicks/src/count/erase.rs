@@ -139,6 +139,14 @@ impl Erasing {
                 self.blocks.push(LinkDay { owner, day, link });
             }
         }
+        // A late write may have brought some of a day's rows back without the one that leads to them.
+        if life != Life::Counted {
+            for counter in [Counter::Quarter, Counter::DayVisitors] {
+                let rows =
+                    head.store.scan(counter.table(), KeyRange::under(link), usize::MAX).await?;
+                self.rollups.extend(rows.into_iter().map(|row| (counter, row.key)));
+            }
+        }
         Ok(Life::Erased)
     }
 

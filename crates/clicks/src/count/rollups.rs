@@ -55,13 +55,12 @@ pub async fn with_additions(
         addition.quarters.iter().map(move |&index| addition.quarter_key(index, shard))
     });
     let day_keys: Vec<_> = additions.iter().map(|addition| addition.day_key(shard)).collect();
-    // The days last: a stalled worker that finds an erased quarter, and writes it again, then
-    // writes its day too, which is what leads the next erasure to it.
-    let stored = Stored {
-        quarters: store.get_many(Table::QuarterRollups, quarter_keys.collect()).await?,
-        visitors: store.get_many(Table::DayVisitors, day_keys.clone()).await?,
-        days: store.get_many(Table::DayRollups, day_keys).await?,
-    };
+    let (quarters, visitors, days) = tokio::try_join!(
+        store.get_many(Table::QuarterRollups, quarter_keys.collect()),
+        store.get_many(Table::DayVisitors, day_keys.clone()),
+        store.get_many(Table::DayRollups, day_keys),
+    )?;
+    let stored = Stored { quarters, visitors, days };
     compute(move || {
         let mut writes = Vec::with_capacity(additions.len() * 3);
         for addition in &additions {

@@ -41,7 +41,7 @@ async fn every_report_is_exact_after_each_of_many_small_rounds() {
 async fn a_quiet_links_rollups_are_written_once_in_eight_rounds() {
     let rig = Rig::sqlite(1).await;
     rig.count(&[click(1)]).await;
-    assert_eq!(own_rollups(&rig).await, []);
+    assert_eq!(own_rollups(&rig).await.len(), 0);
 
     let mut versions = Vec::new();
     for round in 2..=33 {
@@ -55,7 +55,8 @@ async fn a_quiet_links_rollups_are_written_once_in_eight_rounds() {
 #[tokio::test]
 async fn a_large_block_or_very_many_small_ones_are_folded_at_once() {
     let large = vec![visit(1, NOW); 1000];
-    let days: Vec<_> = (1..=17).map(|day| visit(1, &format!("2026-12-{day:02}T10:00:00Z"))).collect();
+    let days: Vec<_> =
+        (1..=17).map(|day| visit(1, &format!("2026-12-{day:02}T10:00:00Z"))).collect();
     for (visits, days) in [(large, 1), (days, 17)] {
         let rig = Rig::sqlite(1).await;
         rig.count(&[batch(1, &visits)]).await;

@@ -5,6 +5,7 @@ use jiff::{ToSpan, civil::Date};
 use model::{Dimension, Interval, Share, StatsQuery};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use store::Table;
+use testkit::Kind;
 
 use crate::{
     harness::{
@@ -166,17 +167,24 @@ async fn a_large_number_of_visitors_is_within_three_percent() {
 }
 
 #[tokio::test]
-async fn only_a_filtered_report_reads_individual_clicks() {
+async fn only_a_filtered_report_reads_more_individual_clicks_than_a_links_loose_ones() {
     let rig = Rig::sqlite(4).await;
     rig.count(&batches(&three_rounds().concat(), 4)).await;
+    rig.count(&[batch(4, &vec![visit(3, "2027-01-05T10:00:00Z"); 1000])]).await;
     let cut = query("2027-01-05", "2027-01-05", "Asia/Kathmandu", Interval::Hour);
     for query in [this_week(), cut, filtered(this_week(), Dimension::Source, "link")] {
-        for scope in [ACCOUNT, link_scope(1)] {
+        for (scope, loose) in [(ACCOUNT, 0), (link_scope(1), 1), (link_scope(3), 0)] {
             rig.temp.faults.take_calls();
             assert!(rig.report(scope, &query).await.totals.clicks > 0);
             let calls = rig.temp.faults.take_calls();
-            let read_blocks = calls.iter().any(|call| call.table == Table::ClickBlocks);
-            assert_eq!(read_blocks, !query.filters.is_empty(), "{query:?}");
+            let reads = |kind| {
+                calls
+                    .iter()
+                    .filter(move |call| (call.kind, call.table) == (kind, Table::ClickBlocks))
+            };
+            assert_eq!(reads(Kind::Scan).count() > 0, !query.filters.is_empty(), "{query:?}");
+            let by_key = reads(Kind::Get).flat_map(|call| &call.keys).count();
+            assert_eq!(by_key, if query.filters.is_empty() { loose } else { 0 }, "{scope:?}");
         }
     }
 }

@@ -134,11 +134,11 @@ impl Service {
 
     async fn close_report(&self, row: &Row, resolution: Resolution) -> Result<()> {
         let done = Fields::new()
-            .bytes("link", row.bytes("link").to_vec())
-            .bytes("link_id", row.bytes("link_id").to_vec())
+            .bytes("link", row.bytes("link"))
+            .bytes("link_id", row.bytes("link_id"))
             .text("reason", reason_in(row)?.name())
-            .bytes("details", row.bytes("details").to_vec())
-            .bytes("created_at", row.bytes("created_at").to_vec())
+            .bytes("details", row.bytes("details"))
+            .bytes("created_at", row.bytes("created_at"))
             .text("resolution", resolution.name());
         // In this order, a crash leaves the report open.
         self.store

@@ -1,9 +1,9 @@
 //! An import puts off its links' lookups, and they are written however it ends.
 
-use futures::StreamExt;
+use futures::{StreamExt, stream::BoxStream};
 use model::transfer::{ImportEvent, ImportOptions};
 use serde_json::json;
-use service::{Caller, ImportEvents, NewUser};
+use service::{NewUser, Result};
 use store::Table;
 use testkit::Kind;
 
@@ -83,7 +83,7 @@ async fn unlimited() -> Home {
     let home = Home::new().await;
     let new = NewUser { email: "root@example.com".into(), is_admin: true, ..NewUser::default() };
     home.world.service.add_user(new).await.unwrap();
-    let ann: Caller = home.world.service.act_as("root@example.com").await.unwrap();
+    let ann = home.world.service.act_as("root@example.com").await.unwrap();
     Home { ann, ..home }
 }
 
@@ -93,11 +93,12 @@ fn file(rows: usize) -> String {
 }
 
 /// An import of three batches, which waits to be asked for its second.
-async fn after_one_batch(home: &Home) -> ImportEvents {
+async fn after_one_batch(home: &Home) -> BoxStream<'static, Result<ImportEvent>> {
     let import =
         home.world.service.import_file(&home.ann, on_disk(file(2500)), ImportOptions::default());
     let mut events = import.await.unwrap();
     while !matches!(events.next().await.unwrap().unwrap(), ImportEvent::Progress(_)) {}
+    home.world.service.finish_writes().await;
     events
 }
 
