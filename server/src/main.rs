@@ -21,6 +21,10 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Counting frees tens of megabytes each round, which the allocator would keep for long.
+    if std::env::var_os("MIMALLOC_PURGE_DELAY").is_none() {
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    }
     let cli = cli::Cli::parse();
     logs::start(&cli.log, cli.log_format);
     let ends_in_json = cli.is_long_running() && cli.log_format.is_json();

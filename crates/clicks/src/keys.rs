@@ -110,6 +110,11 @@ impl LinkDay {
         })
     }
 
+    /// The epoch in a key that [`Self::block`] made.
+    pub fn epoch_of_block(key: &str) -> Option<u64> {
+        key.split('#').nth(3)?.parse().ok()
+    }
+
     pub fn block(self, epoch: u64, index: usize) -> String {
         format!("{self}#{epoch:012}#{index:06}")
     }

@@ -16,7 +16,8 @@ pub struct Fields {
 
 impl Fields {
     pub fn new() -> Self {
-        Self::default()
+        // Room for a link, which would otherwise be copied ten times as it grew.
+        Self { values: Vec::with_capacity(256), columns: Vec::with_capacity(24) }
     }
 
     pub fn bytes(mut self, column: &'static str, value: impl AsRef<[u8]>) -> Self {

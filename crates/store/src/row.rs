@@ -1,8 +1,9 @@
 //! Rows, and the changes that can be made to one.
 
-use std::{borrow::Cow, str::FromStr};
+use std::str::FromStr;
 
 use bytes::Bytes;
+use smol_str::SmolStr;
 
 use crate::{Error, Result, Table};
 
@@ -12,14 +13,15 @@ pub type Version = u64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
-    pub column: Cow<'static, str>,
+    /// Held in place, which spares a read an allocation for each cell.
+    pub column: SmolStr,
     pub version: Version,
     pub value: Bytes,
 }
 
 impl Cell {
     pub fn new(column: &'static str, version: Version, value: impl Into<Bytes>) -> Self {
-        Self { column: column.into(), version, value: value.into() }
+        Self { column: SmolStr::new_static(column), version, value: value.into() }
     }
 }
 

@@ -83,6 +83,10 @@ impl Store {
 
     /// Those of the rows that exist, by key.
     pub async fn get_many(&self, table: Table, keys: Vec<String>) -> Result<HashMap<String, Row>> {
+        let by_key = |row: Row| (row.key.clone(), row);
+        if keys.len() <= ROWS_IN_A_CALL {
+            return Ok(self.get_some(table, keys).await?.into_iter().map(by_key).collect());
+        }
         let mut found = HashMap::with_capacity(keys.len());
         let mut keys = keys.into_iter().peekable();
         let mut calls = Vec::new();
@@ -91,7 +95,7 @@ impl Store {
         }
         let mut pages = stream::iter(calls).buffer_unordered(FAN_OUT);
         while let Some(rows) = pages.try_next().await? {
-            found.extend(rows.into_iter().map(|row| (row.key.clone(), row)));
+            found.extend(rows.into_iter().map(by_key));
         }
         Ok(found)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use store::{Fields, KeyRange, Row, Store, Table, Version, Write};
 
 use super::{
-    fold::loose_before,
+    fold::{loose_before, totals_of},
     head::{Head, Plan},
     subtract::{Counter, Delta, subtract},
 };
@@ -60,8 +60,7 @@ pub struct Erasing {
 /// Goes as far with erasing these links, all of the head's shard, as one plan can.
 pub async fn erase_some(head: &Head, links: &[(LinkId, UserId)]) -> Result<()> {
     let seen = head.settle().await?;
-    let keys = links.iter().map(|(link, _)| link.to_string()).collect();
-    let totals = head.store.get_many(Table::LinkTotals, keys).await?;
+    let totals = totals_of(&head.store, links).await?;
     // Then their rollups are what their owners have to lose, and lead to all their blocks.
     let loose = loose_before(Day(u32::MAX), links, &totals);
     if !loose.is_empty() {
@@ -74,7 +73,7 @@ pub async fn erase_some(head: &Head, links: &[(LinkId, UserId)]) -> Result<()> {
             None => Life::Erased,
         };
         plan.links.push((link, life));
-        if life == Life::Erasing {
+        if life != Life::Erased {
             break;
         }
     }
@@ -88,8 +87,7 @@ pub async fn repeat_erasures(
     links: Vec<(LinkId, UserId)>,
     blocks: Vec<LinkDay>,
 ) -> Result<()> {
-    let keys = links.iter().map(|(link, _)| link.to_string()).collect();
-    let totals = head.store.get_many(Table::LinkTotals, keys).await?;
+    let totals = totals_of(&head.store, &links).await?;
     let mut erased = BTreeMap::new();
     for (link, owner) in links {
         if let Some(row) = totals.get(&link.to_string())
@@ -117,10 +115,10 @@ impl Erasing {
         let mut pages = head.store.pages(Table::DayRollups, KeyRange::under(link), 50);
         while let Some(days) = pages.next().await? {
             for row in days {
-                if size > PLAN_BYTES {
-                    return Ok(if life == Life::Erased { life } else { Life::Erasing });
-                }
                 let day = Day(period_of(&row)?);
+                if size > PLAN_BYTES {
+                    return Ok(if life.has_clicks_on(day) { Life::ErasingFrom(day) } else { life });
+                }
                 let quarters = keys::rollups(link, day.quarter(0)..day.next().quarter(0));
                 let quarters = head.store.scan(Table::QuarterRollups, quarters, usize::MAX).await?;
                 let visitors = head.store.get(Table::DayVisitors, &row.key).await?;
@@ -128,8 +126,8 @@ impl Erasing {
                     .chain(visitors.map(|row| (Counter::DayVisitors, row)))
                     .chain([(Counter::Day, row)]);
                 for (counter, row) in rows {
-                    // What a late write brought back after the erasure is in no owner's rollup.
-                    if let Some(cell) = row.cell(VALUE).filter(|_| life != Life::Erased) {
+                    // What a late write brought back after its erasure is in no owner's rollup.
+                    if let Some(cell) = row.cell(VALUE).filter(|_| life.has_clicks_on(day)) {
                         size += cell.value.len();
                         let key = keys::rollup(owner, period_of(&row)?, head.shard);
                         self.subtract.push(Delta { counter, key, value: cell.value.clone() });

@@ -63,8 +63,7 @@ pub async fn folded(
 
 /// The plan that folds all that these links have loose.
 pub async fn fold_all(head: &Head, epoch: Version, links: &[(LinkId, UserId)]) -> Result<()> {
-    let keys = links.iter().map(|(link, _)| link.to_string()).collect();
-    let rows = head.store.get_many(Table::LinkTotals, keys).await?;
+    let rows = totals_of(&head.store, links).await?;
     let (mut folds, mut writes) = (Vec::new(), Vec::new());
     for &(link, owner) in links {
         let row = rows.get(&link.to_string()).filter(|row| row.version() < epoch);
@@ -76,6 +75,12 @@ pub async fn fold_all(head: &Head, epoch: Version, links: &[(LinkId, UserId)]) -
     }
     head.store.write_all(folded(&head.store, head.shard, epoch, folds).await?).await?;
     Ok(head.store.write_all(writes).await?)
+}
+
+/// The rows of `link_totals` that these links have, by key.
+pub async fn totals_of(store: &Store, links: &[(LinkId, UserId)]) -> Result<HashMap<String, Row>> {
+    let keys = links.iter().map(|(link, _)| link.to_string()).collect();
+    Ok(store.get_many(Table::LinkTotals, keys).await?)
 }
 
 /// Those of the links that have a loose block from before a day.
@@ -98,7 +103,7 @@ impl Fold {
 
     fn by_day(self, rows: &HashMap<String, Row>) -> impl Iterator<Item = Addition> + use<> {
         let link = self.link;
-        // A block is missing only for a stalled worker, whose writes others have outranked.
+        // One is missing for a stalled worker, or if it was written during a live backup.
         let loose = self.loose.iter().filter_map(|loose| {
             let bytes = rows.get(&self.key_of(loose))?.cell(VALUE)?.value.clone();
             Some((loose.day, Counted { link, epoch: loose.epoch, bytes }))

@@ -7,7 +7,7 @@ use store::{Fields, Format, KeyRange, Row, Store, Table, Write};
 
 use super::{
     compute,
-    fold::loose_before,
+    fold::{loose_before, totals_of},
     head::{Head, Plan},
 };
 use crate::{
@@ -50,18 +50,28 @@ pub async fn purge(store: &Store, format: Format, cutoff: Day) -> Result<()> {
 
 /// Sees to it that none of these blocks is loose, since the daily rollups outlive them.
 async fn fold_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) -> Result<()> {
-    let mut by_shard: BTreeMap<Shard, BTreeSet<_>> = BTreeMap::new();
+    let mut latest = BTreeMap::new();
     for row in blocks {
         let LinkDay { owner, link, .. } = link_day(row)?;
+        let epoch = LinkDay::epoch_of_block(&row.key).ok_or_else(|| row.damaged("key"))?;
+        latest.entry((link, owner)).and_modify(|it| *it = epoch.max(*it)).or_insert(epoch);
+    }
+    let links: Vec<_> = latest.keys().copied().collect();
+    let totals = totals_of(store, &links).await?;
+    // Totals that are older than a block have yet to say whether it is loose.
+    latest.retain(|(link, _), epoch| {
+        totals.get(&link.to_string()).is_none_or(|row| row.version() < *epoch)
+    });
+    let mut by_shard: BTreeMap<Shard, BTreeSet<_>> = BTreeMap::new();
+    for (link, owner) in loose_before(cutoff, &links, &totals).into_iter().chain(latest.into_keys())
+    {
         by_shard.entry(Shard::of(link, format)).or_default().insert((link, owner));
     }
     for (shard, links) in by_shard {
         let (head, links) = (Head { store: store.clone(), shard }, Vec::from_iter(links));
         loop {
             let seen = head.settle().await?;
-            let keys = links.iter().map(|(link, _)| link.to_string()).collect();
-            let loose =
-                loose_before(cutoff, &links, &store.get_many(Table::LinkTotals, keys).await?);
+            let loose = loose_before(cutoff, &links, &totals_of(store, &links).await?);
             if loose.is_empty() || head.carry_out(Plan::Fold(loose), seen).await? {
                 break;
             }

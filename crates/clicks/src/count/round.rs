@@ -16,7 +16,7 @@ use crate::{
 
 // These bound a worker's memory. The more clicks a round has for each link, the less each costs.
 const MOST_CLICKS: usize = 500_000;
-const MOST_GROUPS: usize = 32_000;
+const MOST_GROUPS: usize = 16_000;
 const MOST_BATCHES: usize = 2000;
 
 #[derive(Default)]

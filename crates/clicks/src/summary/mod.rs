@@ -21,8 +21,9 @@ pub use self::{
 pub const VALUE: &str = "value";
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    // Most values are small, and growing from nothing would copy each several times.
-    postcard::to_extend(value, Vec::with_capacity(192))
+    // Most values are small, and a round holds thousands: each gets just the memory that it needs.
+    let small = postcard::to_slice(value, &mut [0; 1024]).map(|bytes| bytes.to_vec());
+    (small.or_else(|_| postcard::to_extend(value, Vec::with_capacity(4096))))
         .map_err(|error| Error::Refused(format!("cannot encode: {error}")))
 }
 

@@ -6,7 +6,7 @@ use model::LinkId;
 use serde::{Deserialize, Serialize};
 use store::{Cell, LOOSE_BLOCKS, Result, Row, Table, Version, Write};
 
-use super::{Block, VALUE, encode, read};
+use super::{Block, VALUE, encode, or_restart, read};
 use crate::keys::{Day, Shard};
 
 pub const RECENT_DAYS: u32 = 14;
@@ -40,18 +40,30 @@ pub struct Loose {
 pub enum Life {
     #[default]
     Counted,
-    /// Some of its clicks are still in its owner's rollups.
+    /// As format 2 wrote [`Self::ErasingFrom`], without the day.
     Erasing,
     Erased,
+    /// Its clicks from this day on are still in its owner's rollups.
+    ErasingFrom(Day),
+}
+
+impl Life {
+    /// Whether the link's clicks on a day are in its owner's rollups.
+    pub fn has_clicks_on(self, day: Day) -> bool {
+        match self {
+            Self::Counted | Self::Erasing => true,
+            Self::ErasingFrom(first) => day >= first,
+            Self::Erased => false,
+        }
+    }
 }
 
 impl Totals {
     pub fn read(row: &Row) -> Result<Self> {
-        let loose = match row.bytes(LOOSE_BLOCKS) {
-            [] => Vec::new(),
-            bytes => postcard::from_bytes(bytes).map_err(|_| row.damaged(LOOSE_BLOCKS))?,
-        };
-        Ok(Self { loose, ..read(row)? })
+        let listed = Some(row.bytes(LOOSE_BLOCKS)).filter(|bytes| !bytes.is_empty());
+        let loose =
+            listed.map(|it| postcard::from_bytes(it).map_err(|_| row.damaged(LOOSE_BLOCKS)));
+        Ok(Self { loose: or_restart(loose), ..read(row)? })
     }
 
     pub fn write(&self, link: LinkId, epoch: Version) -> Result<Write> {

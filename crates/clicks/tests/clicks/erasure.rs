@@ -1,15 +1,17 @@
 //! A deleted link's statistics go, and stay gone.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use clicks::{LinkCounts, Scope, Visit};
-use model::Totals;
-use rand::{SeedableRng, rngs::StdRng};
-use store::Table;
+use model::{Interval, Totals};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use store::{Table, Write};
 use testkit::{Fault, Gate, Kind};
 
 use crate::{
     counting::{after_one_round, calls_in_a_round},
     harness::{
-        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, contains, kill_at, link, link_scope,
+        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, contains, kill_at, link, link_scope, query,
         random_visits, this_week, three_rounds, visit,
     },
     naive,
@@ -112,6 +114,49 @@ async fn an_erasure_that_cannot_remove_some_rows_is_finished_by_the_next() {
         rig.janitor(NOW).erase().await.unwrap();
         assert_first_link_is_gone(&rig, &three_rounds()[0], table.name()).await;
     }
+}
+
+#[tokio::test]
+async fn a_day_that_comes_back_between_the_steps_of_a_long_erasure_is_not_subtracted_twice() {
+    const DAY: i64 = 86_400_000;
+    let (rig, first) = (Rig::sqlite(1).await, visit(1, "2026-11-01T10:00:00Z"));
+    let other = [Visit { link: link(2), ..first }; 3];
+    rig.count(&[batch(1, &other)]).await;
+    // A sketch of 8,000 visitors in two rows a day: 45 days pass the 4 MiB of one step.
+    let mut random = StdRng::seed_from_u64(1);
+    for day in 0..45 {
+        let one = |_| Visit { at: first.at + day * DAY, visitor: random.random(), ..first };
+        rig.count(&[batch(2 + day as u128, &(0..8000).map(one).collect::<Vec<_>>())]).await;
+    }
+    let mut late = Vec::new();
+    for table in [Table::QuarterRollups, Table::DayVisitors, Table::DayRollups] {
+        let row = rig.rows(table).await.remove(0);
+        assert!(row.key.starts_with(&link(1).to_string()));
+        late.push(Write::put(table, row.key, row.cells));
+    }
+
+    rig.ask_to_erase(1).await;
+    let (gate, looks) = (Gate::new(), AtomicUsize::new(0));
+    let held = gate.clone();
+    rig.temp.faults.set(move |call| {
+        let is_a_look = (call.kind, call.table) == (Kind::Scan, Table::Erasures);
+        match is_a_look && looks.fetch_add(1, Ordering::Relaxed) == 1 {
+            true => Fault::HoldRequest(held.clone()),
+            false => Fault::None,
+        }
+    });
+    let between = async {
+        gate.reached().await;
+        assert_eq!(rig.rows(Table::Erasures).await.len(), 1, "one step was enough");
+        rig.temp.store.write_all(late).await.unwrap();
+        gate.open();
+    };
+    let janitor = rig.janitor(NOW);
+    tokio::join!(janitor.erase(), between).0.unwrap();
+
+    let winter = query("2026-11-01", "2027-01-06", "UTC", Interval::Day);
+    assert_eq!(rig.report(ACCOUNT, &winter).await, naive::report(&other, ACCOUNT, &winter));
+    assert_eq!(rig.report(link_scope(1), &winter).await.totals, Totals::default());
 }
 
 async fn awaiting_erasure() -> Rig {

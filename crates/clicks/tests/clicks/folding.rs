@@ -108,14 +108,29 @@ async fn a_fold_at_any_point_in_a_live_backup_keeps_earlier_clicks_and_later_one
         };
         let (file, ()) = tokio::join!(take_backup(&rig), fold);
 
-        let restored = Rig::sqlite(1).await;
-        let file = Verified::read(Cursor::new(file)).unwrap();
-        file.restore(&restored.temp.store.patient(), 1).await.unwrap();
+        let restored = restore(file).await;
         for round in 2..=3 {
             restored.count(&[click(round)]).await;
             let report = restored.report(link_scope(1), &this_week()).await;
             assert_eq!(report.totals.clicks, round as u64, "call {call}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_block_counted_at_any_point_in_a_live_backup_can_be_erased_after_the_restore() {
+    let rig = Rig::sqlite(1).await;
+    for call in 0..rig.calls_in(async { Ok(_ = take_backup(&rig).await) }).await {
+        let (rig, gate) = (Rig::sqlite(1).await, Gate::new());
+        rig.strike(call, Fault::HoldRequest(gate.clone()));
+        let count = async {
+            gate.reached().await;
+            rig.count(&[click(1)]).await;
+            gate.open();
+        };
+        let restored = restore(tokio::join!(take_backup(&rig), count).0).await;
+        restored.erase(1).await;
+        assert_eq!(restored.rows(Table::ClickBlocks).await, [], "call {call}");
     }
 }
 
@@ -215,4 +230,10 @@ async fn take_backup(rig: &Rig) -> Vec<u8> {
     let mut file = Vec::new();
     backup::take(Origin::Live(rig.temp.store.clone()), &mut file, 0).await.unwrap();
     file
+}
+
+async fn restore(file: Vec<u8>) -> Rig {
+    let rig = Rig::sqlite(1).await;
+    Verified::read(Cursor::new(file)).unwrap().restore(&rig.temp.store.patient(), 1).await.unwrap();
+    rig
 }

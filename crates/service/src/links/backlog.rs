@@ -111,7 +111,9 @@ impl Service {
         }
         let mut writes = Vec::new();
         for row in self.store.get_many(Table::Urls, links_in(&note)?).await?.values() {
-            writes.extend(Lookups::of(&Record::read(row)?).iter().flat_map(Lookups::rows));
+            // A damaged link is for `yourl check` to report, and must not hold up the others.
+            let lookups = Record::read(row).ok().as_ref().and_then(Lookups::of);
+            writes.extend(lookups.iter().flat_map(Lookups::rows));
         }
         self.store.write_all(writes).await?;
         Ok(self.store.write(Write::delete(Table::PendingWrites, note.key)).await?)

@@ -48,7 +48,7 @@ impl Service {
         mut found: impl FnMut(&Disagreement),
     ) -> Result<u64> {
         let store = self.store.patient();
-        let mut links = 0;
+        let (mut links, mut owed) = (0, self.links_in_backlogs().await?);
         for table in [Table::Urls, Table::UserUrls] {
             let mut pages = store.pages(table, KeyRange::all(), PAGE);
             while let Some(rows) = pages.next().await? {
@@ -56,12 +56,12 @@ impl Service {
                     links +=
                         rows.iter().filter(|row| !row.bytes("long_url").is_empty()).count() as u64;
                 }
-                let suspects = examine(&store, table, &rows, &HashSet::new()).await?;
+                let suspects = examine(&store, table, &rows, &owed).await?;
                 if suspects.is_empty() {
                     continue;
                 }
                 tokio::time::sleep(SECOND_LOOK).await;
-                let owed = self.links_in_backlogs().await?;
+                owed = self.links_in_backlogs().await?;
                 let again =
                     store.get_many(table, rows.into_iter().map(|row| row.key).collect()).await?;
                 let mut faults =

@@ -1,4 +1,4 @@
-//! The note that says "this link is about to change". It lives in `pending_writes`.
+//! The record that says "this link is about to change". It lives in `pending_writes`.
 
 use model::Timestamp;
 use store::{Row, Table, Version, Write};
@@ -9,7 +9,7 @@ use super::{
     derived,
     record::{Identity, Record},
 };
-use crate::Service;
+use crate::{Service, text::digest};
 
 #[derive(Clone, Debug)]
 pub struct Intent {
@@ -76,7 +76,10 @@ impl Service {
             return;
         }
         intent.is_applied = true;
-        let write = if record.details.is_some() { intent.remove() } else { intent.save() };
+        // A late write, or an import's backlog, may yet bring back the row of a former destination.
+        let now = record.details.as_ref().map(|details| digest(&details.long_url));
+        let is_done = now.is_some() && (intent.former.is_none() || intent.former == now);
+        let write = if is_done { intent.remove() } else { intent.save() };
         let store = self.store.clone();
         // Nobody need wait for this: if it fails, the reconciler only repeats the work.
         self.tasks.spawn(async move { store.write(write).await });

@@ -94,7 +94,7 @@ impl Service {
         let (links, table) = (self.links_by_id(ids.into_iter().collect()).await?, table.clone());
         let write =
             move || {
-                // A link that is missing has just been deleted, and its clicks are about to follow.
+                // A link that is missing has just been deleted, or is in an import's backlog.
                 table.rows(clicks.iter().filter_map(|click| {
                     Some(row(click, links.get(&click.link)?.shown_code().name()))
                 }))

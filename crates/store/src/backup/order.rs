@@ -9,7 +9,7 @@ use crate::{LOOSE_BLOCKS, Row, Table};
 const FIRST: &[Table] = &[
     // A deletion under way at the start is carried out again on whatever of it is caught.
     Table::Departures,
-    // Erasure finds a link's blocks through its days.
+    // Erasure finds a link's blocks through its days, and its list of loose ones.
     Table::ClickBlocks,
     Table::QuarterRollups,
     Table::DayVisitors,
@@ -51,15 +51,16 @@ impl Part {
     }
 }
 
-/// A live backup takes the lists of loose blocks before all else. Then a block that is folded
-/// meanwhile is still listed, or is in its rollups, or both, which does no harm.
+/// A live backup takes the lists of loose blocks between the blocks and the rollups. Then a block
+/// that is folded meanwhile is still listed, or is in its rollups, or both, which does no harm.
 pub fn passes(is_snapshot: bool) -> impl Iterator<Item = (Table, Part)> {
-    let part = move |table| match table {
-        Table::LinkTotals if !is_snapshot => Part::AllButLooseBlocks,
-        _ => Part::All,
-    };
-    let first = (!is_snapshot).then_some((Table::LinkTotals, Part::LooseBlocks));
-    first.into_iter().chain(tables().map(move |table| (table, part(table))))
+    tables().flat_map(move |table| match table {
+        Table::ClickBlocks if !is_snapshot => {
+            vec![(table, Part::All), (Table::LinkTotals, Part::LooseBlocks)]
+        }
+        Table::LinkTotals if !is_snapshot => vec![(table, Part::AllButLooseBlocks)],
+        _ => vec![(table, Part::All)],
+    })
 }
 
 /// After those, the rest: so each link has its stem, owner, domain and used clicks, and the mark of

@@ -79,7 +79,7 @@ fn page_size(table: Table) -> usize {
 }
 
 fn stored(Row { key, cells }: Row) -> StoredRow {
-    let cells = cells.into_iter().map(|cell| (cell.column.into_owned(), cell.version, cell.value));
+    let cells = cells.into_iter().map(|cell| (cell.column.into(), cell.version, cell.value));
     (key, cells.collect())
 }
 

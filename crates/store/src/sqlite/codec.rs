@@ -5,6 +5,9 @@ use bytes::Bytes;
 
 use crate::Cell;
 
+/// A link has nearly this many, and no row has more.
+const USUAL_CELLS: usize = 24;
+
 pub fn encode(cells: &[Cell]) -> Option<Vec<u8>> {
     let size = cells.iter().map(|cell| cell.column.len() + cell.value.len() + 16).sum();
     let mut blob = Vec::with_capacity(size);
@@ -21,9 +24,9 @@ pub fn encode(cells: &[Cell]) -> Option<Vec<u8>> {
 pub fn decode(blob: &[u8]) -> Option<Vec<Cell>> {
     let blob = Bytes::copy_from_slice(blob);
     let mut rest = &blob[..];
-    let mut cells = Vec::new();
+    let mut cells = Vec::with_capacity((blob.len() / 16).clamp(1, USUAL_CELLS));
     while let Some(&length) = rest.split_off_first() {
-        let column = str::from_utf8(rest.split_off(..usize::from(length))?).ok()?.to_owned();
+        let column = str::from_utf8(rest.split_off(..usize::from(length))?).ok()?;
         let version = take_number(&mut rest)?;
         let length = usize::try_from(take_number(&mut rest)?).ok()?;
         let value = blob.slice_ref(rest.split_off(..length)?);

@@ -24,7 +24,9 @@ fn sql(table: Table) -> &'static Sql {
                 "SELECT key, cells FROM {name} WHERE key >= ?1 AND key < coalesce(?2, x'') \
                  ORDER BY key"
             ),
-            insert: format!("INSERT INTO {name} (key, cells) VALUES (?1, ?2)"),
+            insert: format!(
+                "INSERT INTO {name} (key, cells) VALUES (?1, ?2) ON CONFLICT DO NOTHING"
+            ),
             update: format!("UPDATE {name} SET cells = ?2 WHERE key = ?1"),
             delete: format!("DELETE FROM {name} WHERE key = ?1"),
         };
@@ -64,7 +66,8 @@ pub fn get(connection: &Connection, table: Table, mut keys: Vec<String>) -> Resu
     keys.dedup();
     let mut rows = Vec::with_capacity(keys.len());
     for key in keys {
-        if let Some(cells) = cells_of(connection, table, &key)? {
+        let cells = cells_of(connection, table, &key)?;
+        if !cells.is_empty() {
             rows.push(Row { key, cells });
         }
     }
@@ -92,39 +95,55 @@ pub fn scan(
 /// Applies a write, unless it has a condition that does not hold.
 pub fn apply(connection: &Connection, write: Write, expect: Option<Expect>) -> Result<bool> {
     let Write { table, key, change } = write;
-    let mut cells = match (&change, expect) {
-        (Change::Delete, None) => Vec::new(),
-        _ => cells_of(connection, table, &key)?.unwrap_or_default(),
-    };
-    if let Some(Expect { column, version }) = expect
-        && cells.iter().find(|cell| cell.column == column).map(|cell| cell.version) != version
-    {
-        return Ok(false);
-    }
     let Sql { insert, update, delete, .. } = sql(table);
+    let holds = |cells: &[Cell]| {
+        expect.is_none_or(|Expect { column, version }| {
+            cells.iter().find(|cell| cell.column == column).map(|cell| cell.version) == version
+        })
+    };
     let Change::Put(offered) = change else {
+        if expect.is_some() && !holds(&cells_of(connection, table, &key)?) {
+            return Ok(false);
+        }
         connection.prepare_cached(delete)?.execute([key])?;
         return Ok(true);
     };
-    let sql = if cells.is_empty() { insert } else { update };
-    for cell in offered {
-        match cells.binary_search_by(|held| held.column.cmp(&cell.column)) {
-            Ok(at) if cells[at].version > cell.version => {}
-            Ok(at) => cells[at] = cell,
-            Err(at) => cells.insert(at, cell),
-        }
+    let run = |sql, cells: &[Cell]| -> Result<bool> {
+        let blob = codec::encode(cells).filter(|blob| !blob.is_empty()).ok_or_else(|| {
+            Error::Refused("a put needs at least one cell, with a name under 256 bytes".into())
+        })?;
+        Ok(connection.prepare_cached(sql)?.execute(params![key, blob])? == 1)
+    };
+
+    // A first version is most likely a new row, which then takes no search of its own.
+    let offered = merge(Vec::with_capacity(offered.len()), offered);
+    if offered.iter().all(|cell| cell.version == 1) && holds(&[]) && run(insert, &offered)? {
+        return Ok(true);
     }
-    let blob = codec::encode(&cells).filter(|blob| !blob.is_empty()).ok_or_else(|| {
-        Error::Refused("a put needs at least one cell, with a name under 256 bytes".into())
-    })?;
-    connection.prepare_cached(sql)?.execute(params![key, blob])?;
-    Ok(true)
+    match cells_of(connection, table, &key)? {
+        held if !holds(&held) => Ok(false),
+        held if held.is_empty() => run(insert, &offered),
+        held => run(update, &merge(held, offered)),
+    }
 }
 
-fn cells_of(connection: &Connection, table: Table, key: &str) -> Result<Option<Vec<Cell>>> {
+/// `held` is in the order of its columns, and stays so.
+fn merge(mut held: Vec<Cell>, offered: Vec<Cell>) -> Vec<Cell> {
+    for cell in offered {
+        match held.binary_search_by(|held| held.column.cmp(&cell.column)) {
+            Ok(at) if held[at].version > cell.version => {}
+            Ok(at) => held[at] = cell,
+            Err(at) => held.insert(at, cell),
+        }
+    }
+    held
+}
+
+/// Empty if there is no such row.
+fn cells_of(connection: &Connection, table: Table, key: &str) -> Result<Vec<Cell>> {
     let mut statement = connection.prepare_cached(&sql(table).select)?;
     let mut found = statement.query([key])?;
-    found.next()?.map(|row| decode(row, 0, key)).transpose()
+    found.next()?.map_or(Ok(Vec::new()), |row| decode(row, 0, key))
 }
 
 fn decode(row: &rusqlite::Row<'_>, index: usize, key: &str) -> Result<Vec<Cell>> {

@@ -8,7 +8,7 @@ use store::Table;
 use testkit::Kind;
 
 use super::{Home, on_disk};
-use crate::world::{SETTLED, World, draft};
+use crate::world::{NEW, SETTLED, World, draft};
 
 const LOOKUPS: [Table; 2] = [Table::LinkIds, Table::Destinations];
 
@@ -62,11 +62,12 @@ async fn the_reconciler_writes_those_of_an_import_that_died_and_check_waits_for_
 }
 
 #[tokio::test]
-async fn a_link_deleted_meanwhile_leaves_no_lookup_however_late_the_import_goes_on() {
+async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_the_import_goes_on() {
     for stall in [0, SETTLED] {
         let home = unlimited().await;
         let (world, events) = (&home.world, after_one_batch(&home).await);
         world.service.delete_link(&home.ann, "link-7").await.unwrap();
+        world.edit(&home.ann, "link-8", json!({ "long_url": NEW })).await.unwrap();
         world.service.finish_writes().await;
         world.wait(stall);
         world.service.reconcile().await.unwrap();
