@@ -9,7 +9,9 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
+use bytes::BytesMut;
 use memmap2::MmapMut;
+use parking_lot::Mutex;
 use rustix::{fs::FallocateFlags, io::Errno};
 
 use crate::{
@@ -26,6 +28,8 @@ pub struct Segment {
     /// How far records are known to reach, and how far they are known to be on disk.
     written: AtomicUsize,
     synced: AtomicUsize,
+    /// Gets its memory back when a batch is dropped. New memory costs a fault for each page.
+    buffer: Mutex<BytesMut>,
 }
 
 impl Segment {
@@ -73,7 +77,8 @@ impl Segment {
     }
 
     fn new(id: u128, path: PathBuf, file: File) -> Self {
-        Self { id, path, file, written: AtomicUsize::new(0), synced: AtomicUsize::new(0) }
+        let (written, synced, buffer) = Default::default();
+        Self { id, path, file, written, synced, buffer }
     }
 
     /// Notes that records now reach `end`, for the next [`Self::sync`].
@@ -88,10 +93,12 @@ impl Segment {
     /// Reads a batch, once it is on disk: one handed on sooner could differ after a power cut.
     pub fn read(&self, range: Range<usize>) -> io::Result<Batch> {
         self.sync_to(range.end)?;
-        let mut records = vec![0; range.len()];
+        let mut buffer = self.buffer.lock();
+        buffer.resize(range.len(), 0);
+        let mut records = buffer.split();
         self.file.read_exact_at(&mut records, range.start as u64)?;
         let id = BatchId { segment: self.id, start: range.start as u32, end: range.end as u32 };
-        Ok(Batch { id, records: records.into() })
+        Ok(Batch { id, records: records.freeze() })
     }
 
     pub fn remove(&self) -> io::Result<()> {

@@ -29,8 +29,8 @@ use crate::{Settings, links::Record, policy::Policies};
 
 const MISS_LIFETIME: Duration = Duration::from_secs(1);
 const MISS_BYTES: u64 = 4 << 20;
-/// What moka and the allocator spend on each entry besides its contents.
-const ENTRY_OVERHEAD: usize = 300;
+/// What moka and the allocator spend on each entry besides its contents, gaps included.
+const ENTRY_OVERHEAD: usize = 450;
 
 /// Held inside the cache's own node when it is short, which spares a hit one trip to memory.
 type Path = SmallVec<[u8; 24]>;

@@ -1,5 +1,6 @@
 //! The embedded engine: one SQLite table for each [`Table`], one SQLite row for each [`Row`].
 
+mod checkpoints;
 mod codec;
 mod readers;
 mod snapshot;
@@ -39,7 +40,7 @@ impl Sqlite {
             if Connection::open(path)?.is_readonly(MAIN_DB)? {
                 return Err(Error::Refused("its file is read-only".into()));
             }
-            Writer::start(connect(path)?)
+            Writer::start(path.to_owned())
         };
         let writer = start().map_err(|error| match try_the_folder(path) {
             Err(cause) => unavailable(format!("cannot write to its folder: {cause}")),
@@ -107,8 +108,10 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.set_prepared_statement_cache_capacity(Table::ALL.len() * 5);
     // FULL syncs the log at each commit: that is what makes an acknowledged write durable.
     // Secure deletion zeroes what is freed, such as an erased destination or yesterday's key.
+    // A reader's cache is small, since each commit empties it.
     connection.execute_batch(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;",
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+         PRAGMA cache_size = -1000;",
     )?;
     Ok(connection)
 }
