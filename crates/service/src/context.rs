@@ -188,10 +188,12 @@ impl Service {
     }
 
     /// Runs a change of several rows to its end, even if the caller hangs up halfway.
-    pub(crate) async fn to_the_end<T: Send + 'static>(
+    /// It starts at once, so that its large future is no part of the caller's.
+    pub(crate) fn to_the_end<T: Send + 'static>(
         &self,
         change: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> Result<T> {
-        self.tasks.spawn(change.in_current_span()).await.map_err(Error::internal)?
+    ) -> impl Future<Output = Result<T>> {
+        let task = self.tasks.spawn(Box::pin(change).in_current_span());
+        async { task.await.map_err(Error::internal)? }
     }
 }

@@ -150,6 +150,9 @@ impl Store {
                 }
             }
         }
+        if groups.len() == 1 {
+            return self.write_group(groups.remove(0)).await;
+        }
         let calls: Vec<_> = groups.into_iter().map(|group| self.write_group(group)).collect();
         stream::iter(calls).buffer_unordered(FAN_OUT).try_collect().await
     }

@@ -1,6 +1,5 @@
 //! The embedded engine: one SQLite table for each [`Table`], one SQLite row for each [`Row`].
 
-mod checkpoints;
 mod codec;
 mod readers;
 mod snapshot;
@@ -40,7 +39,7 @@ impl Sqlite {
             if Connection::open(path)?.is_readonly(MAIN_DB)? {
                 return Err(Error::Refused("its file is read-only".into()));
             }
-            Writer::start(path.to_owned())
+            Writer::start(connect(path)?)
         };
         let writer = start().map_err(|error| match try_the_folder(path) {
             Err(cause) => unavailable(format!("cannot write to its folder: {cause}")),

@@ -10,6 +10,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use super::unavailable;
 use crate::Result;
 
+/// With this many requests waiting, a courier does not wait for more.
+const WORTH_A_TRIP: usize = 16;
+
 /// What is done at the far end.
 pub trait Errand: Send + Sync + 'static {
     type Request: Send;
@@ -60,8 +63,11 @@ impl<E: Errand> Trips<E> {
 
     async fn carry(self: Arc<Self>, post: OwnedSemaphorePermit) {
         let last_trip = loop {
-            // Whoever is ready to run gets to ask first.
-            tokio::task::yield_now().await;
+            // Whoever is ready to run gets to ask first, unless enough are waiting: then the far
+            // end has work, and waits for the disk, while they run.
+            if self.waiting.lock().len() < WORTH_A_TRIP {
+                tokio::task::yield_now().await;
+            }
             let (requests, replies) = self.load();
             let answers =
                 if requests.is_empty() { Ok(Vec::new()) } else { self.errand.run(requests).await };

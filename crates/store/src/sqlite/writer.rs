@@ -1,22 +1,12 @@
 //! The one thread that writes. Whatever arrives during a commit shares the next one, so many
 //! callers pay for one sync.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::mpsc,
-    thread,
-    time::Duration,
-};
+use std::{sync::mpsc, thread, time::Duration};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{
-    checkpoints::{Checkpoints, LOG_PAGES},
-    connect, statements,
-    trips::Errand,
-    unavailable,
-};
+use super::{statements, trips::Errand, unavailable};
 use crate::{Error, Expect, Result, Write};
 
 pub enum Task {
@@ -38,17 +28,17 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(path: PathBuf) -> Result<Self> {
-        let connection = connect(&path)?;
+    pub fn start(connection: Connection) -> Result<Self> {
         use_write_ahead_log(&connection)?;
-        // A cache of 8 MB. SQLite walks all of it at most commits, so a larger one is no quicker.
-        connection.execute_batch(&format!(
-            "PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = {LOG_PAGES};
+        // An 8 MB cache: SQLite walks all of it at most commits, so a larger one is no quicker.
+        // Checkpoints at 32 MB write a much-changed page back once, not often.
+        connection.execute_batch(
+            "PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 8000;
              PRAGMA journal_size_limit = 67108864;",
-        ))?;
+        )?;
         let (jobs, queue) = mpsc::channel();
         let thread = thread::Builder::new().name("sqlite-writer".into());
-        let thread = thread.spawn(move || run(connection, &path, queue)).map_err(unavailable)?;
+        let thread = thread.spawn(move || run(connection, queue)).map_err(unavailable)?;
         Ok(Self { jobs: Some(jobs), thread: Some(thread) })
     }
 }
@@ -102,17 +92,10 @@ fn use_write_ahead_log(connection: &Connection) -> Result<()> {
     }
 }
 
-fn run(mut connection: Connection, path: &Path, queue: mpsc::Receiver<Job>) {
-    thread::scope(|scope| {
-        let checkpoints = Checkpoints::start(scope, path);
-        for Job { work, reply } in queue {
-            let outcomes = commit(&mut connection, work);
-            if let Ok(checkpoints) = &checkpoints {
-                checkpoints.start_if_due(&connection);
-            }
-            let _ = reply.send(outcomes);
-        }
-    });
+fn run(mut connection: Connection, queue: mpsc::Receiver<Job>) {
+    for Job { work, reply } in queue {
+        let _ = reply.send(commit(&mut connection, work));
+    }
 }
 
 fn commit(connection: &mut Connection, work: Vec<Vec<Task>>) -> Result<Vec<Outcomes>> {

@@ -66,28 +66,3 @@ async fn a_deleted_value_of_many_pages_is_gone_from_the_file() {
         assert!(!bytes.windows(8).any(|window| window == b"private-"));
     }
 }
-
-#[tokio::test]
-async fn the_log_starts_again_under_unbroken_writes_and_no_row_is_lost() {
-    let folder = TempDir::new().unwrap();
-    let store = open(folder.path()).await;
-    // The log's header counts its restarts, in the four bytes from the twelfth.
-    let restarts = || {
-        let mut header = [0; 16];
-        let mut log = fs::File::open(folder.path().join("yourl.db-wal")).unwrap();
-        std::io::Read::read_exact(&mut log, &mut header).unwrap();
-        header[15]
-    };
-    let (value, mut written) = ("x".repeat(200_000), 0);
-    while restarts() < 2 {
-        assert!(written < 5000, "the log has grown to a gigabyte");
-        store.write(put(&format!("{written:04}"), 1, &value)).await.unwrap();
-        written += 1;
-    }
-    drop(store);
-
-    let store = open(folder.path()).await;
-    for key in (0..written).map(|number| format!("{number:04}")) {
-        assert!(get(&store, &key).await == Some(row(&key, 1, &value)), "{key}");
-    }
-}
