@@ -33,7 +33,10 @@ where
     let show = StoredValue::new(show);
     let loaded = move || {
         Suspend::new(async move {
-            let state = State::new(first.await);
+            let first = first.await;
+            #[cfg(feature = "ssr")]
+            outlast_dry_run().await;
+            let state = State::new(first);
             state.keep_fresh(key, first_key, fetch, every);
             let has_data = Memo::new(move |_| state.data.read().is_some());
             let content = move || {
@@ -45,6 +48,23 @@ where
         })
     };
     view! { <Suspense fallback=Skeleton>{loaded}</Suspense> }.into_any()
+}
+
+/// On the server, Leptos first polls a `Suspend` once and throws away what that builds. A `live`
+/// inside this one would then fetch twice, and the browser could hydrate with the other answer.
+#[cfg(feature = "ssr")]
+async fn outlast_dry_run() {
+    use std::task::Poll;
+
+    let mut was_polled = false;
+    std::future::poll_fn(|context| {
+        if std::mem::replace(&mut was_polled, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
 }
 
 struct State<T> {

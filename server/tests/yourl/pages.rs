@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{DESTINATION, TestApp, assert_has};
+use crate::harness::{DESTINATION, Deployment, TestApp, assert_has};
 
 #[test]
 fn assets_come_compressed_as_asked_and_are_cached_for_good() {
@@ -97,4 +97,18 @@ fn probes_answer_without_a_credential() {
     let app = TestApp::embedded(&[]);
     assert_eq!(app.anonymous().get("/api/health").is(200).json(), json!({ "status": "ok" }));
     assert_eq!(app.anonymous().get("/api/ready").is(200).json(), json!({ "status": "ready" }));
+}
+
+#[test]
+fn a_links_page_fetches_its_report_once_so_that_it_hydrates_with_what_it_shows() {
+    let deployment = Deployment::embedded();
+    let email = deployment.add_member();
+    let app = deployment.serve(&[]);
+    app.key(&email, &[]).claim("menu").is(201);
+    let browser = app.cookie(&email);
+    // A second fetch depends on a race, which about one load in ten would lose.
+    for _ in 0..60 {
+        let page = browser.get("/app/links/menu").is(200).text();
+        assert_eq!(page.matches(r#"= "{\"Ok\":{\"stats\":"#).count(), 1);
+    }
 }
