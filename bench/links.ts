@@ -1,5 +1,6 @@
 // The links that scenarios use: made through REST, or written to a file for an import.
 
+import { createHash } from "node:crypto";
 import { appendFileSync } from "node:fs";
 
 import type { Api, Link } from "./api.ts";
@@ -28,8 +29,16 @@ export async function createLinks(api: Api, count: number): Promise<Link[]> {
 
 /** Links whose codes a load generator can compute. */
 export function* knownLinks(count: number): Generator<Link> {
-  for (let index = 0; index < count; index++) {
-    yield { short_code: KNOWN_CODE_FORMAT.replace("%08d", padded(index)), long_url: destination(padded(index)) };
+  for (let index = 0; index < count; index++) yield knownLink(index);
+}
+
+/** The same links in no order, and in the same one in every run. */
+export function* shuffledLinks(count: number): Generator<Link> {
+  const undrawn = Uint32Array.from({ length: count }, (_, index) => index);
+  for (let left = count; left > 0; left--) {
+    const place = createHash("sha256").update(String(left)).digest().readUIntLE(0, 6) % left;
+    yield knownLink(undrawn[place] as number);
+    undrawn[place] = undrawn[left - 1] as number;
   }
 }
 
@@ -45,6 +54,10 @@ export function writeCsv(workspace: Workspace, links: Iterable<Link>): string {
   }
   appendFileSync(file, rows);
   return file;
+}
+
+function knownLink(index: number): Link {
+  return { short_code: KNOWN_CODE_FORMAT.replace("%08d", padded(index)), long_url: destination(padded(index)) };
 }
 
 /** All have one length, which `Wrk.load` relies on. */
