@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Programs that tests run on loopback. Installing Debian's packages of them would also start a
-# service that listens on every address, so they are only unpacked.
+# Programs that the tests and the benchmark run on loopback. Installing Debian's packages of them
+# would also start a service that listens on every address, so they are only unpacked.
 
 readonly UNPACKED=$CACHE/unpacked
 PATH=$PATH:$UNPACKED/usr/bin:$UNPACKED/usr/sbin
