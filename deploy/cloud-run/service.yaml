@@ -19,6 +19,8 @@ spec:
     spec:
       serviceAccountName: yourl-serve@${PROJECT}.iam.gserviceaccount.com
       containerConcurrency: 1000
+      # An import or an export lasts as long as its request, which the default ends at five minutes.
+      timeoutSeconds: 3600
       containers:
         - image: ${IMAGE}
           args: [serve]
