@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Locator, Page } from "@playwright/test";
 import { button, link, unfold } from "../support/dashboard.ts";
+import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 const BITLY = `Link,Custom Link,Date Created,Title,Destination URL,Engagements,Status
@@ -24,11 +24,6 @@ async function drop(page: Page, name: string, content: string): Promise<void> {
     { name, content },
   );
   await page.getByRole("heading", { level: 1 }).dispatchEvent("drop", { dataTransfer });
-}
-
-async function download(page: Page, control: Locator): Promise<{ name: string; content: string }> {
-  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
-  return { name: file.suggestedFilename(), content: await readFile(await file.path(), "utf8") };
 }
 
 function figures(page: Page): Locator {
@@ -58,7 +53,7 @@ test("a file is previewed, imported, and its refused rows are mended and importe
   await button(page, "Import 1 link").click();
   await app.expectToast("1 link imported, 1 row refused");
   expect((await api.link("3xYz9Ab")).click_count).toBe(1204);
-  const refused = await download(page, link(page, "Download refused rows"));
+  const refused = await download(link(page, "Download refused rows"));
   expect(refused.name).toBe("bitly.refused.csv");
 
   await button(page, "Choose another file").click();
@@ -124,10 +119,10 @@ test.describe("without script", () => {
     await api.shorten("menu", { title: "=1+1" });
     await app.open("/app/import");
     await expect(page.getByText("Importing here needs JavaScript")).toBeVisible();
-    const csv = await download(page, page.getByRole("link", { name: "Export as CSV" }));
+    const csv = await download(page.getByRole("link", { name: "Export as CSV" }));
     expect(csv.name).toBe("yourl-links.csv");
     expect(csv.content).toContain("'=1+1");
-    const json = await download(page, page.getByRole("link", { name: "Export as JSON" }));
+    const json = await download(page.getByRole("link", { name: "Export as JSON" }));
     expect(JSON.parse(json.content)).toMatchObject([{ title: "=1+1", long_url: "https://example.com/menu" }]);
   });
 });

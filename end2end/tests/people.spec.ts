@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { EMAIL, PASSWORD, startSession } from "../support/account.ts";
 import { ADMIN } from "../support/admin.ts";
 import { button, field, heading, link } from "../support/dashboard.ts";
+import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 for (const javaScriptEnabled of [true, false]) {
@@ -100,8 +100,7 @@ for (const javaScriptEnabled of [true, false]) {
       watch.provokes(401);
       await api.shorten("mine", { note: "Only for me" });
       await app.open("/app/settings");
-      const [download] = await Promise.all([page.waitForEvent("download"), link(page, "Download my data").click()]);
-      const data: unknown = JSON.parse(await readFile(await download.path(), "utf8"));
+      const data: unknown = JSON.parse((await download(link(page, "Download my data"))).content);
       expect(data).toMatchObject({ profile: { email: EMAIL }, links: [{ link: { short_code: "mine", note: "Only for me" } }] });
 
       await button(page, "Delete my account").click();

@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
 import { heading, link } from "../support/dashboard.ts";
+import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { Process } from "../support/process.ts";
 
@@ -7,7 +7,7 @@ async function decode(image: string): Promise<string> {
   return (await new Process("zbarimg", ["--quiet", "--raw", "--nodbus", image]).result()).trim();
 }
 
-test("an outside decoder reads the QR codes, on black too, and a scan counts as a scan", async ({ app, api, page, context, destination }, info) => {
+test("an outside decoder reads the QR codes, on black too, and a scan counts as a scan", async ({ app, api, context, destination }, info) => {
   const { short_url } = await api.shorten("poster/東京", { long_url: `${destination}/scanned` });
   await app.open();
   await app.act("poster/東京", "Edit");
@@ -15,9 +15,9 @@ test("an outside decoder reads the QR codes, on black too, and a scan counts as 
   const decoded: string[] = [];
 
   for (const [format, type] of [["SVG", "image/svg+xml"], ["PNG", "image/png"]] as const) {
-    const [download] = await Promise.all([page.waitForEvent("download"), link(app.section("QR code"), format).click()]);
-    expect(download.suggestedFilename()).toMatch(new RegExp(`^poster.東京\\.${format.toLowerCase()}$`));
-    const source = `data:${type};base64,${await readFile(await download.path(), "base64")}`;
+    const { name, content } = await download(link(app.section("QR code"), format), "base64");
+    expect(name).toMatch(new RegExp(`^poster.東京\\.${format.toLowerCase()}$`));
+    const source = `data:${type};base64,${content}`;
     for (const colour of ["white", "black"]) {
       const path = info.outputPath(`${format}-on-${colour}.png`);
       await scratch.setContent(`<body style="background: ${colour}; padding: 30px"><img width="280" src="${source}">`);

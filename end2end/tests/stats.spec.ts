@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { PHONE } from "../support/browser.ts";
 import { button, field, link, unfold } from "../support/dashboard.ts";
+import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("clicks arrive live, and are filtered by a click and exported", async ({ app, api, page }) => {
@@ -28,8 +28,7 @@ test("clicks arrive live, and are filtered by a click and exported", async ({ ap
 
   const exported = async (name: string) => {
     await unfold(page, "Export");
-    const [download] = await Promise.all([page.waitForEvent("download"), link(page, name).click()]);
-    return (await readFile(await download.path(), "utf8")).trim().split("\n");
+    return (await download(link(page, name))).content.trim().split("\n");
   };
   const clicks = await exported("Each click, as JSON Lines");
   expect(clicks.map((line) => JSON.parse(line) as unknown)).toMatchObject([{ referrer: "news.example.org" }, { referrer: "news.example.org" }]);
