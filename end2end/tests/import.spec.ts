@@ -48,7 +48,8 @@ test("a file is previewed, imported, and its refused rows are mended and importe
   await unfold(page, "Reading options");
   const axe = await new AxeBuilder({ page }).setLegacyMode().include("main").analyze();
   expect(axe.violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`)).toEqual([]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth)).toBe(true);
+  // Not against `innerWidth`, which on a phone grows with whatever overflows.
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(page.viewportSize()?.width ?? 0);
 
   await button(page, "Import 1 link").click();
   await app.expectToast("1 link imported, 1 row refused");
