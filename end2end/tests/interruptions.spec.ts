@@ -27,14 +27,3 @@ test("the list goes on updating after a proxy's error page", async ({ app, api, 
   await app.expectCodes(["later"]);
   await expect(page.getByRole("alert")).toBeHidden();
 });
-
-test("going back from a search empties the search field", async ({ app, api, page }) => {
-  await api.shorten("one");
-  await api.shorten("two");
-  await app.open();
-  await app.search.fill("one");
-  await app.expectCodes(["one"]);
-  await page.goBack();
-  await app.expectCodes(["two", "one"]);
-  await expect(app.search).toHaveValue("");
-});

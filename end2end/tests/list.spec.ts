@@ -33,6 +33,17 @@ test("search follows the typing, in any case and script, and lives in the addres
   await expect(app.rows).toHaveCount(0);
 });
 
+test("going back from a search empties the search field", async ({ app, api, page }) => {
+  await api.shorten("one");
+  await api.shorten("two");
+  await app.open();
+  await app.search.fill("one");
+  await app.expectCodes(["one"]);
+  await page.goBack();
+  await app.expectCodes(["two", "one"]);
+  await expect(app.search).toHaveValue("");
+});
+
 test("filters and order combine, and survive reload and back", async ({ app, api, page }) => {
   await api.shorten("popular", { tags: ["a&b"] });
   await api.shorten("resting", { tags: ["a&b"] });
