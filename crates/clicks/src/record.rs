@@ -13,7 +13,7 @@ const SEAL: u8 = 0xC2;
 const FRAME_BYTES: usize = 1 + 2 + 4;
 /// A visit's payload before its user agent and referrer.
 const FIXED_BYTES: usize = 12 + 12 + 8 + 1 + 1 + 8 + 7 + 2 + 2;
-const USER_AGENT_BYTES: usize = 512;
+pub(crate) const USER_AGENT_BYTES: usize = 512;
 const REFERRER_BYTES: usize = 300;
 
 pub(crate) const SEAL_BYTES: usize = FRAME_BYTES;

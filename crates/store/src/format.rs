@@ -5,7 +5,7 @@ use crate::{Decision, Error, Fields, Result, Row, Store, Table};
 /// The layout that this build writes, and the newest that it can read.
 pub const FORMAT_VERSION: u32 = 3;
 
-const KEY: &str = "format";
+pub(crate) const KEY: &str = "format";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {

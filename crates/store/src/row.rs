@@ -11,6 +11,9 @@ use crate::{Error, Result, Table};
 /// From 1 to 2^52, since Bigtable keeps it as a timestamp in milliseconds.
 pub type Version = u64;
 
+pub(crate) const HIGHEST_VERSION: Version = 1 << 52;
+pub(crate) const KEY_BYTES: usize = 4096;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
     /// Held in place, which spares a read an allocation for each cell.

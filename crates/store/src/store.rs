@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep};
 use crate::{
     Attempt, Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write,
     guard::{Guard, Observer},
+    row::KEY_BYTES,
 };
 
-pub(crate) const KEY_BYTES: usize = 4096;
 /// The most rows that one call to an engine reads or writes.
 const ROWS_IN_A_CALL: usize = 2000;
 const BYTES_IN_A_WRITE: usize = 4 << 20;

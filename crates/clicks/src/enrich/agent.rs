@@ -8,8 +8,8 @@ use super::{
     bot::{self, has_any},
     families,
 };
+use crate::record::USER_AGENT_BYTES;
 
-const USER_AGENT_BYTES: usize = 512;
 const NAME_CHARS: usize = 40;
 
 /// Marks of in-app browsers that uap-core knows on only some systems, or not at all.

@@ -7,10 +7,12 @@ use super::{
     file::{Block, Reader, StoredRow},
     stamp,
 };
-use crate::{Cell, FORMAT_VERSION, KeyRange, Store, Table, Version, Write, store::KEY_BYTES};
+use crate::{
+    Cell, FORMAT_VERSION, KeyRange, Store, Table, Write, format,
+    row::{HIGHEST_VERSION, KEY_BYTES},
+};
 
 const COLUMN_BYTES: usize = 255;
-const HIGHEST_VERSION: Version = 1 << 52;
 
 /// A backup that has been read to its end, and found whole.
 pub struct Verified<F> {
@@ -48,11 +50,11 @@ impl<F: Read + Seek> Verified<F> {
 
 async fn prepare(store: &Store, backup: &str, nonce: u64) -> Result<()> {
     // Look before touching anything: a newer layout is not ours to add tables to.
-    if let Ok(Some(row)) = store.get(Table::System, stamp::KEY).await {
+    if let Ok(Some(row)) = store.get(Table::System, format::KEY).await {
         stamp::unfinished(&row)?;
     }
     store.engine().create_tables().await?;
-    let row = store.get(Table::System, stamp::KEY).await?;
+    let row = store.get(Table::System, format::KEY).await?;
     match row.as_ref().map(stamp::unfinished).transpose()?.flatten() {
         // The same cells at the same versions are harmless to write again.
         Some(earlier) if earlier == backup => {}
@@ -73,7 +75,7 @@ async fn prepare(store: &Store, backup: &str, nonce: u64) -> Result<()> {
     }
     stamp::begin(store, backup, nonce).await?;
     let notes = store.scan(Table::System, KeyRange::all(), usize::MAX).await?;
-    let notes = notes.into_iter().filter(|row| row.key != stamp::KEY);
+    let notes = notes.into_iter().filter(|row| row.key != format::KEY);
     Ok(store.write_all(notes.map(|row| Write::delete(Table::System, row.key)).collect()).await?)
 }
 

@@ -3,9 +3,8 @@
 use std::num::NonZeroU16;
 
 use super::{Error, Header, Result};
-use crate::{Decision, FORMAT_VERSION, Fields, Row, Store, Table};
+use crate::{Decision, FORMAT_VERSION, Fields, Row, Store, Table, format::KEY};
 
-pub const KEY: &str = "format";
 /// While a restore is under way: which backup it is of.
 const RESTORING: &str = "restoring";
 

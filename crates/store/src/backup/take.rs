@@ -8,7 +8,7 @@ use super::{
     order::{self, Part},
     stamp,
 };
-use crate::{KeyRange, Row, Snapshot, Store, Table};
+use crate::{KeyRange, Row, Snapshot, Store, Table, format};
 
 /// A block takes no further row once it is this large.
 const BLOCK_BYTES: usize = 1 << 20;
@@ -21,7 +21,7 @@ pub enum Origin {
 
 /// Returns the number of rows. `taken_at` is now, in seconds since 1970.
 pub async fn take(mut origin: Origin, file: impl io::Write, taken_at: i64) -> Result<u64> {
-    let only_stamp = KeyRange::new(stamp::KEY.into(), format!("{}\0", stamp::KEY));
+    let only_stamp = KeyRange::new(format::KEY.into(), format!("{}\0", format::KEY));
     let row = origin.scan(Table::System, only_stamp, 1).await?.pop();
     let row = row.ok_or_else(|| crate::Error::Refused("it has not been set up".into()))?;
     let (format_version, shards) = stamp::read(&row)?;

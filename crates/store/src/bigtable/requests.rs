@@ -10,10 +10,10 @@ use super::{
         row_range::{EndKey, StartKey},
     },
 };
-use crate::{Change, Error, Expect, KeyRange, Result, Version};
-
-const KEY_BYTES: usize = 4096;
-const HIGHEST_VERSION: Version = 1 << 52;
+use crate::{
+    Change, Error, Expect, KeyRange, Result, Version,
+    row::{HIGHEST_VERSION, KEY_BYTES},
+};
 
 /// The rows that a read is after.
 pub enum Wanted {
