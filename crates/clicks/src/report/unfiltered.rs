@@ -78,17 +78,15 @@ async fn add_scope(
             quarters.retain(|row| shards.contains(&shard(row)));
         }
         tally = compute(move || {
-            let mut visitors = Sketch::default();
-            for row in &sketches {
-                visitors.add_stored(row.bytes(VALUE)).ok_or_else(|| row.damaged(VALUE))?;
-            }
+            let mut parts: Vec<_> = sketches.iter().map(|row| (row, row.bytes(VALUE))).collect();
             for row in &quarters {
                 let (rollup, sketch) =
                     postcard::take_from_bytes(row.bytes(VALUE)).map_err(|_| row.damaged(VALUE))?;
                 tally.add(day, &rollup);
-                visitors.add_stored(sketch).ok_or_else(|| row.damaged(VALUE))?;
+                parts.push((row, sketch));
             }
-            tally.totals.visitors += visitors.estimate();
+            let visitors = Sketch::estimate_together(parts.iter().map(|&(_, sketch)| sketch));
+            tally.totals.visitors += visitors.map_err(|at| parts[at].0.damaged(VALUE))?;
             Ok(tally)
         })
         .await?;

@@ -8,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// The standard error is one over its square root: 1.1%.
 const CAPACITY: usize = 8192;
 const HASH_SPACE: u64 = 1 << 48;
+/// About this many hashes are sorted at once when stored sketches are added together.
+const BAND: f64 = 2048.0;
 
 #[derive(Clone, Debug)]
 pub struct Sketch {
@@ -36,24 +38,6 @@ impl Sketch {
         for &(hash, clicks) in &more.entries {
             self.push(hash, clicks);
         }
-    }
-
-    /// Adds a sketch in its stored form, which is read only as far as this one's limit.
-    /// `None` if it is damaged.
-    pub fn add_stored(&mut self, stored: &[u8]) -> Option<()> {
-        let ((limit, length), mut rest) = postcard::take_from_bytes::<(u64, usize)>(stored).ok()?;
-        self.limit = self.limit.min(limit);
-        let mut hash: u64 = 0;
-        for _ in 0..length {
-            let (gap, clicks);
-            ((gap, clicks), rest) = postcard::take_from_bytes(rest).ok()?;
-            hash = hash.saturating_add(gap);
-            if hash >= self.limit {
-                break;
-            }
-            self.push(hash, clicks);
-        }
-        Some(())
     }
 
     /// Takes away a settled part of what was added. A part has fewer visitors than the whole, so
@@ -85,8 +69,34 @@ impl Sketch {
 
     pub fn estimate(&mut self) -> u64 {
         self.settle();
-        let sampled = self.entries.len() as u128 * u128::from(HASH_SPACE);
-        (sampled / u128::from(self.limit.max(1))) as u64
+        scale_up(self.entries.len(), self.limit)
+    }
+
+    /// The estimate of these sketches added together, from their stored forms. It reads them side
+    /// by side, a band of hashes at a time, and so only as far as their sum would keep.
+    /// The error is the place of one that is damaged.
+    pub fn estimate_together<'a>(stored: impl IntoIterator<Item = &'a [u8]>) -> Result<u64, usize> {
+        let parts = stored.into_iter().enumerate().map(|(at, bytes)| Stored::open(bytes).ok_or(at));
+        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+        let limit = parts.iter().map(|part| part.limit).fold(HASH_SPACE, u64::min);
+        let density: f64 = parts.iter().map(Stored::density).sum();
+        let width = ((BAND / density) as u64).max(1);
+
+        let (mut band, mut end, mut kept) = (Vec::new(), 0, 0);
+        while end < limit {
+            end = limit.min(end.saturating_add(width));
+            band.clear();
+            for (at, part) in parts.iter_mut().enumerate() {
+                part.take_below(end, &mut band).ok_or(at)?;
+            }
+            band.sort_unstable();
+            band.dedup();
+            if let Some(&first_dropped) = band.get(CAPACITY - kept) {
+                return Ok(scale_up(CAPACITY, first_dropped));
+            }
+            kept += band.len();
+        }
+        Ok(scale_up(kept, limit))
     }
 
     #[inline]
@@ -101,6 +111,43 @@ impl Sketch {
                 }
             }
         }
+    }
+}
+
+fn scale_up(hashes: usize, limit: u64) -> u64 {
+    (hashes as u128 * u128::from(HASH_SPACE) / u128::from(limit.max(1))) as u64
+}
+
+/// A stored sketch, part of which has been read.
+struct Stored<'a> {
+    limit: u64,
+    /// The last hash that was taken.
+    hash: u64,
+    left: usize,
+    rest: &'a [u8],
+}
+
+impl<'a> Stored<'a> {
+    fn open(bytes: &'a [u8]) -> Option<Self> {
+        let ((limit, left), rest) = postcard::take_from_bytes::<(u64, usize)>(bytes).ok()?;
+        (left <= rest.len()).then_some(Self { limit, hash: 0, left, rest })
+    }
+
+    fn density(&self) -> f64 {
+        self.left as f64 / self.limit.max(1) as f64
+    }
+
+    fn take_below(&mut self, end: u64, band: &mut Vec<u64>) -> Option<()> {
+        while self.left > 0 {
+            let ((gap, _clicks), rest) = postcard::take_from_bytes::<(u64, u64)>(self.rest).ok()?;
+            let hash = self.hash.saturating_add(gap);
+            if hash >= end {
+                break;
+            }
+            band.push(hash);
+            (self.hash, self.left, self.rest) = (hash, self.left - 1, rest);
+        }
+        Some(())
     }
 }
 
@@ -164,12 +211,31 @@ mod tests {
         for (seed, count) in [(1, 10_000), (2, 50_000), (3, 200_000), (4, 1_000_000)] {
             let all = visitors(seed, count);
             let mut whole = stored(&all[..count * 2 / 3]);
-            let (more, mut read_in_part) = (stored(&all[count / 3..]), whole.clone());
-            whole.add(&more);
-            read_in_part.add_stored(&encode(&more).unwrap()).unwrap();
+            whole.add(&stored(&all[count / 3..]));
             assert_eq!(whole.estimate(), stored(&all).estimate());
-            assert_eq!(encode(&read_in_part), encode(&whole));
             assert_within_three_percent(whole.estimate(), count);
+        }
+    }
+
+    #[test]
+    fn stored_parts_read_side_by_side_give_the_estimate_of_the_whole() {
+        for count in [0, 1, 700, CAPACITY, CAPACITY + 1, 100_000] {
+            let all = visitors(6, count);
+            for size in [1000, 20_000] {
+                // Each visitor is in two parts, and one part is empty.
+                let parts = all.chunks(size).chain(all.chunks(size * 3)).chain([&[][..]]);
+                let parts: Vec<_> = parts.map(|part| encode(&stored(part)).unwrap()).collect();
+                let together = Sketch::estimate_together(parts.iter().map(Vec::as_slice));
+                assert_eq!(together, Ok(stored(&all).estimate()), "{count} in parts of {size}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_stored_part_that_is_cut_short_is_named() {
+        let whole = encode(&stored(&visitors(7, 100))).unwrap();
+        for length in [0, 20, whole.len() - 1] {
+            assert_eq!(Sketch::estimate_together([&whole[..], &whole[..length]]), Err(1));
         }
     }
 
