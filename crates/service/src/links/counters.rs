@@ -61,13 +61,13 @@ impl Counter {
 }
 
 impl Service {
-    /// Returns how much was granted.
-    pub(super) async fn count(
+    /// Makes the request at once, whether or not anyone waits for how much was granted.
+    pub(super) fn count(
         &self,
         counter: Counter,
         key: String,
         request: Request,
-    ) -> Result<u64> {
+    ) -> impl Future<Output = Result<u64>> + use<> {
         let (reply, granted) = oneshot::channel();
         match self.counters.0.lock().entry((counter, key)) {
             Entry::Occupied(mut line) => line.get_mut().push((request, reply)),
@@ -76,7 +76,7 @@ impl Service {
                 line.insert(vec![(request, reply)]);
             }
         }
-        Ok(granted.await.map_err(Error::internal)??)
+        async { Ok(granted.await.map_err(Error::internal)??) }
     }
 
     async fn serve_line(self, line: Line) {

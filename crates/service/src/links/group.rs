@@ -145,7 +145,7 @@ impl Service {
         mut vacant: Vec<(Waiting, Vacancy)>,
         group: &mut Group,
     ) {
-        let charge = match self.charge(caller, vacant.len()).await {
+        let mut charge = match self.charge(caller, vacant.len()).await {
             Ok(charge) => charge,
             Err(error) => {
                 return group.fail(vacant.into_iter().map(|(waiting, _)| waiting), &error);
@@ -181,11 +181,11 @@ impl Service {
                 Claim::Failed(error) | Claim::Unknown(error) => group.fail([waiting], &error),
             }
         }
-        let count = refunds.len();
-        if count > 0 && self.store.write_all(refunds).await.is_ok() {
+        self.follow_up_creates(&won, group.backlog.as_deref()).await;
+        let (is_counted, count) = (charge.is_counted().await, refunds.len());
+        if count > 0 && self.store.write_all(refunds).await.is_ok() && is_counted {
             self.refund(charge.row, count).await;
         }
-        self.follow_up_creates(&won, group.backlog.as_deref()).await;
         self.creation_times.0.fetch_max(now.as_millisecond(), Ordering::Relaxed);
         let created = won.into_iter().map(|(record, _)| Ok(Landing::Created(record)));
         group.done.extend(places.into_iter().zip(created));

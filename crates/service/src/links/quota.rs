@@ -1,11 +1,12 @@
 //! The daily quota: a count for each user and UTC day.
 
+use futures::{FutureExt, future::BoxFuture};
 use jiff::{ToSpan, tz::TimeZone};
 use model::{Problem, ProblemCode, Quota, Timestamp, UserId};
 use store::Table;
 
 use super::counters::{Counter, Request};
-use crate::{Caller, Result, Service};
+use crate::{Caller, Error, Result, Service};
 
 const CREATED: Counter = Counter { table: Table::UsersCounters, column: "created_count" };
 
@@ -14,6 +15,18 @@ pub struct Charge {
     pub row: String,
     /// How many of the links are paid for.
     pub granted: usize,
+    /// The count of a user with no limit, which decides nothing and so is written meanwhile.
+    counting: Option<BoxFuture<'static, Result<u64>>>,
+}
+
+impl Charge {
+    /// Waits for the count, and says whether it is known to hold these links.
+    pub async fn is_counted(&mut self) -> bool {
+        let Some(counting) = self.counting.take() else { return true };
+        let warn =
+            |error: &Error| tracing::warn!(%error, "new links may be missing from a day's count");
+        counting.await.inspect_err(warn).is_ok()
+    }
 }
 
 impl Service {
@@ -27,10 +40,13 @@ impl Service {
     /// Pays for as many of `links` as the quota leaves.
     pub(super) async fn charge(&self, caller: &Caller, links: usize) -> Result<Charge> {
         let row = key(caller.user.id, self.now());
-        let limit = self.settings.daily_links.of(caller.user.tier).unwrap_or(u64::MAX);
-        let granted =
-            self.count(CREATED, row.clone(), Request::Take { count: links as u64, limit });
-        Ok(Charge { granted: granted.await? as usize, row })
+        let limit = self.settings.daily_links.of(caller.user.tier);
+        let request = Request::Take { count: links as u64, limit: limit.unwrap_or(u64::MAX) };
+        let granted = self.count(CREATED, row.clone(), request);
+        Ok(match limit {
+            Some(_) => Charge { row, granted: granted.await? as usize, counting: None },
+            None => Charge { row, granted: links, counting: Some(granted.boxed()) },
+        })
     }
 
     pub(crate) fn over_quota(&self, caller: &Caller) -> Problem {
