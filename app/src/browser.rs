@@ -21,6 +21,12 @@ pub fn focus(selector: &str) {
     }
 }
 
+/// Focuses an element once the change that is under way has reached the page.
+pub fn focus_soon(selector: &str) {
+    let selector = selector.to_owned();
+    request_animation_frame(move || focus(&selector));
+}
+
 pub fn open_dialog(id: &str) {
     if let Some(dialog) = dialog(id).filter(|dialog| !dialog.open()) {
         let _ = dialog.show_modal();

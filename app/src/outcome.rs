@@ -41,7 +41,7 @@ impl From<&str> for Outcome {
 pub fn OutcomeNotice(outcome: RwSignal<Option<Outcome>>) -> impl IntoView {
     Effect::new(move || {
         if outcome.read().is_some() {
-            request_animation_frame(|| browser::focus("#outcome"));
+            browser::focus_soon("#outcome");
         }
     });
     move || {

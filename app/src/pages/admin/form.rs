@@ -116,7 +116,7 @@ fn input(input: Input, form: FormState, form_id: &str) -> AnyView {
     let invalid = move || error.read().as_ref().map(|_| "true");
     Effect::new(move || {
         if error.read().is_some() {
-            request_animation_frame(|| browser::focus("dialog[open] [aria-invalid]"));
+            browser::focus_soon("dialog[open] [aria-invalid]");
         }
     });
     let control = if !choices.is_empty() {

@@ -88,7 +88,7 @@ fn chosen(job: Job) -> AnyView {
     let is_importing = move || job.run.with(|run| run.is_real && !run.is_over());
     let clear = move |_| {
         job.clear();
-        request_animation_frame(|| browser::focus("#import-file"));
+        browser::focus_soon("#import-file");
     };
     view! {
         <div class="space-y-4">

@@ -55,7 +55,7 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
                     results.retain(|earlier| earlier.error.is_none());
                     results.extend(made);
                 });
-                request_animation_frame(|| browser::focus("#shortened"));
+                browser::focus_soon("#shortened");
             }
         }
         if pasted.read_untracked().is_empty() {
@@ -78,7 +78,7 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
         pasted.set(lines(&earlier).chain(lines(text)).collect::<Vec<_>>().join("\n"));
         form.failure.set(None);
         is_many.set(true);
-        request_animation_frame(|| browser::focus(FIRST_FIELD));
+        browser::focus_soon(FIRST_FIELD);
     };
     let paste = move |event: ClipboardEvent| {
         let text = event.clipboard_data().and_then(|data| data.get_data("text/plain").ok());

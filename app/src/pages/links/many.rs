@@ -16,7 +16,7 @@ pub fn Lines(form: FormState, text: RwSignal<String>, is_many: RwSignal<bool>) -
     let label = move || format!("Shorten {}", count(lines(&text.read()).count() as u64, "URL"));
     let cancel = move |_| {
         is_many.set(false);
-        request_animation_frame(|| browser::focus("#builder-long_url"));
+        browser::focus_soon("#builder-long_url");
     };
     view! {
         <div class="space-y-3">

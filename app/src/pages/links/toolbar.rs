@@ -52,7 +52,7 @@ pub fn Toolbar(address: Address, tags: Memo<Vec<String>>, selection: Selection) 
     Effect::new(move |has_run: Option<()>| {
         let (searched, Some(input)) = (searched.get(), input.get()) else { return };
         if has_run.is_none() && window().location().hash().is_ok_and(|hash| hash == "#search") {
-            request_animation_frame(|| browser::focus("#search"));
+            browser::focus_soon("#search");
         }
         if has_run.is_none() && input.value() != searched {
             search_for(input.value());

@@ -73,11 +73,6 @@ pub fn Tool(
     }
 }
 
-/// Focuses an element once the change that is under way has reached the page.
-pub fn focus_soon(selector: String) {
-    request_animation_frame(move || browser::focus(&selector));
-}
-
 /// The value of a `datetime-local` input, for a time that is on the viewer's clocks already.
 pub fn write_time(time: Option<Timestamp>) -> String {
     time.map(|time| time.to_string().chars().take(16).collect()).unwrap_or_default()

@@ -6,9 +6,10 @@ use model::{Rule, limits};
 
 use super::{
     conditions::{CONDITIONS, Condition},
-    control::{Control, Tool, country_names, focus_soon},
+    control::{Control, Tool, country_names},
 };
 use crate::{
+    browser::focus_soon,
     calls::links::Choices,
     components::{FormState, error_beside},
     pages::link_fields::{draft::Rows, in_zone},
@@ -17,7 +18,7 @@ use crate::{
 #[component]
 pub fn Rules(form: FormState, rules: Rows<Rule>, choices: Memo<Choices>) -> impl IntoView {
     let add =
-        move |()| focus_soon(format!("#{}-rule{} .chip", form.id, rules.push(Rule::default())));
+        move |()| focus_soon(&format!("#{}-rule{} .chip", form.id, rules.push(Rule::default())));
     let is_off = Signal::derive(move || rules.count() >= limits::RULES_ON_A_LINK);
     let card = move |id: usize| {
         let card = Card { form, rules, id, place: Memo::new(move |_| rules.place(id)) };
@@ -67,13 +68,13 @@ fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
         let is_off = Signal::derive(move || to() >= rules.count());
         let on_press = move |()| {
             rules.swap(place.get(), to());
-            focus_soon(format!("#{} [title='{label}']", card.element("")));
+            focus_soon(&format!("#{} [title='{label}']", card.element("")));
         };
         view! { <Tool icon label is_off on_press /> }
     };
     let remove = move |()| {
         rules.remove(id);
-        focus_soon(format!("#{}-rules", form.id));
+        focus_soon(&format!("#{}-rules", form.id));
     };
 
     let (mut rows, mut offers) = (Vec::new(), Vec::new());
@@ -84,7 +85,7 @@ fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
         });
         let on_press = move |()| {
             is_shown.set(true);
-            focus_soon(format!("#{0} button, input#{0}", card.element(condition.field)));
+            focus_soon(&format!("#{0} button, input#{0}", card.element(condition.field)));
         };
         offers.push(move || {
             let label = format!("Add the condition {}", condition.label);
@@ -155,7 +156,7 @@ fn ConditionRow(
     };
     let on_press = move |()| {
         card.set(condition, "");
-        focus_soon(format!("#{} [aria-label='Add the condition {label}']", card.element("")));
+        focus_soon(&format!("#{} [aria-label='Add the condition {label}']", card.element("")));
         is_shown.set(false);
     };
     let label = format!("Remove the condition {label}");

@@ -4,8 +4,9 @@ use icondata_lu::{LuPlus, LuTrash2};
 use leptos::prelude::*;
 use model::{Variant, limits};
 
-use super::control::{Control, Tool, focus_soon};
+use super::control::{Control, Tool};
 use crate::{
+    browser::focus_soon,
     components::FormState,
     format::{letter, share},
     pages::link_fields::{Draft, draft::Rows},
@@ -23,7 +24,7 @@ pub fn Variants(form: FormState, draft: Draft) -> impl IntoView {
             variants.push(Variant { long_url: draft.long_url.get(), weight });
         }
         let id = variants.push(Variant { long_url: String::new(), weight });
-        focus_soon(format!("#{}-variant{id}-url", form.id));
+        focus_soon(&format!("#{}-variant{id}-url", form.id));
     };
     let is_off = Signal::derive(move || variants.count() >= limits::VARIANTS_ON_A_LINK);
     let row = move |id: usize| view! { <VariantRow form variants id /> };
@@ -54,7 +55,7 @@ fn VariantRow(form: FormState, variants: Rows<Variant>, id: usize) -> impl IntoV
     };
     let remove = move |()| {
         variants.remove(id);
-        focus_soon(format!("#{}-variants", form.id));
+        focus_soon(&format!("#{}-variants", form.id));
     };
     let name = move || format!("Variant {}", letter(place.get()));
     let element = format!("{}-variant{id}", form.id);
