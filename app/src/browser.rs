@@ -9,7 +9,7 @@ use leptos::{
     wasm_bindgen::{JsCast, JsValue},
 };
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{HtmlDialogElement, HtmlDocument, HtmlElement, HtmlTextAreaElement};
+use web_sys::{ClipboardEvent, HtmlDialogElement, HtmlDocument, HtmlElement, HtmlTextAreaElement};
 
 pub fn find(selector: &str) -> Option<HtmlElement> {
     document().query_selector(selector).ok()??.dyn_into().ok()
@@ -71,14 +71,34 @@ where
     });
 }
 
+/// `None` for one that is undefined or null.
+pub fn property(of: &JsValue, name: &str) -> Option<JsValue> {
+    Reflect::get(of, &name.into()).ok().filter(|value| !value.is_undefined() && !value.is_null())
+}
+
+/// What an input, a text area or a select holds.
+pub fn value(control: &JsValue) -> String {
+    property(control, "value").and_then(|value| value.as_string()).unwrap_or_default()
+}
+
+pub fn set_value(control: &JsValue, value: &str) {
+    let _ = Reflect::set(control, &"value".into(), &value.into());
+}
+
+/// Empty if what was pasted is not text.
+pub fn pasted_text(event: &ClipboardEvent) -> String {
+    event.clipboard_data().and_then(|data| data.get_data("text/plain").ok()).unwrap_or_default()
+}
+
 /// The English name for a country code, from the browser's own tables.
 pub fn country_name(code: &str) -> Option<String> {
-    let get = |of: &JsValue, name: &str| Reflect::get(of, &name.into()).ok();
     let options = Object::new();
     Reflect::set(&options, &"type".into(), &"region".into()).ok()?;
-    let class: Function = get(&get(&window(), "Intl")?, "DisplayNames")?.dyn_into().ok()?;
+    let class: Function =
+        property(&property(&window(), "Intl")?, "DisplayNames")?.dyn_into().ok()?;
     let names = Reflect::construct(&class, &Array::of2(&"en".into(), &options)).ok()?;
-    get(&names, "of")?.dyn_into::<Function>().ok()?.call1(&names, &code.into()).ok()?.as_string()
+    let name_of: Function = property(&names, "of")?.dyn_into().ok()?;
+    name_of.call1(&names, &code.into()).ok()?.as_string()
 }
 
 fn dialog(id: &str) -> Option<HtmlDialogElement> {

@@ -6,17 +6,15 @@ use leptos::{html, prelude::*, wasm_bindgen::JsCast};
 use web_sys::Element;
 
 use super::FormState;
+use crate::browser;
 
-/// Keeps an input, or a text area, and a signal equal. At hydration the input wins.
+/// Keeps an input, a text area or a select equal to a signal. At hydration the element wins.
 pub fn follow(text: RwSignal<String>, element: impl Fn() -> Option<Element> + 'static) {
     Effect::new(move |has_run: Option<bool>| {
         let Some(element) = element() else { return false };
-        let shown = js_sys::Reflect::get(&element, &"value".into())
-            .ok()
-            .and_then(|value| value.as_string());
-        let (shown, wanted) = (shown.unwrap_or_default(), text.get());
+        let (shown, wanted) = (browser::value(&element), text.get());
         if shown != wanted && has_run == Some(true) {
-            let _ = js_sys::Reflect::set(&element, &"value".into(), &wanted.into());
+            browser::set_value(&element, &wanted);
         } else if shown != wanted {
             text.set(shown);
         }
@@ -103,7 +101,7 @@ pub fn FieldError(form: FormState, field: &'static str, input: String) -> impl I
 /// Shows an error. When one comes, the element with the id `input` is unfolded and focused.
 pub fn error_beside(error: Signal<Option<String>>, input: String) -> AnyView {
     Effect::new(move |_| {
-        let input = error.get().and_then(|_| crate::browser::find(&format!("#{input}")))?;
+        let input = error.get().and_then(|_| browser::find(&format!("#{input}")))?;
         unfold(&input);
         input.focus().ok()
     });

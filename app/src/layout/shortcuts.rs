@@ -53,10 +53,7 @@ pub fn Shortcuts() -> impl IntoView {
         event.prevent_default();
     });
     browser::listen(ev::paste, move |event| {
-        let text = event
-            .clipboard_data()
-            .and_then(|data| data.get_data("text/plain").ok())
-            .unwrap_or_default();
+        let text = browser::pasted_text(&event);
         let text = text.trim();
         let is_url = |line: &str| {
             line.contains("://") || (line.contains('.') && !line.contains(char::is_whitespace))
@@ -85,9 +82,8 @@ fn is_spoken_for(event: &Event) -> bool {
 }
 
 fn press(key: &str) -> Option<()> {
-    let scopes = ROW_IN_HAND.into_iter().chain([""]);
-    let element =
-        scopes.into_iter().find_map(|row| browser::find(&format!("{row} [data-key='{key}']")))?;
+    let mut scopes = ROW_IN_HAND.into_iter().chain([""]);
+    let element = scopes.find_map(|row| browser::find(&format!("{row} [data-key='{key}']")))?;
     match element.query_selector("input:not([type=hidden])").ok().flatten() {
         Some(field) => field.unchecked_into::<HtmlElement>().focus().ok(),
         None => {

@@ -9,11 +9,12 @@ use leptos::{
 use model::{Problem, ProblemCode, encode_query, transfer::UPLOAD_BYTES};
 use web_sys::{AbortController, Blob, Url};
 
-use super::{
-    run::Run,
-    upload::{self, property},
+use super::{run::Run, upload};
+use crate::{
+    browser::{self, property},
+    format::count,
+    ui::Ui,
 };
-use crate::{browser, format::count, ui::Ui};
 
 /// The options of the REST route. Each has a control with the id `import-NAME`.
 pub const OPTIONS: [&str; 5] = ["date_order", "time_zone", "delimiter", "encoding", "sheet"];
@@ -59,8 +60,7 @@ impl Job {
         let file = property(&property(holder, "files")?, "0").filter(|_| !self.is_importing())?;
         // One file's date order says nothing about the next one's.
         for name in OPTIONS {
-            control(name)
-                .map(|control| js_sys::Reflect::set(&control, &"value".into(), &"".into()));
+            set_option(name, "");
         }
         self.name.set(property(&file, "name")?.as_string());
         self.held.get_value()?.write_value().file = Some(file.unchecked_into());
@@ -154,9 +154,15 @@ pub fn control(option: &str) -> Option<web_sys::HtmlElement> {
     browser::find(&format!("#import-{option}"))
 }
 
+pub fn set_option(option: &str, value: &str) {
+    if let Some(control) = control(option) {
+        browser::set_value(&control, value);
+    }
+}
+
 fn query(is_real: bool) -> String {
     let chosen = OPTIONS.into_iter().filter_map(|name| {
-        let value = property(control(name)?.as_ref(), "value")?.as_string()?;
+        let value = browser::value(control(name)?.as_ref());
         (!value.is_empty()).then_some((name, value))
     });
     format!("report=events&dry_run={}&{}", !is_real, encode_query(chosen))

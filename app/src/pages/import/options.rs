@@ -4,11 +4,11 @@ use icondata_lu::LuChevronRight;
 use js_sys::{Array, Function};
 use leptos::{prelude::*, wasm_bindgen::JsCast};
 
-use super::{
-    job::{Job, control},
-    upload::property,
+use super::job::{Job, control};
+use crate::{
+    browser::property,
+    components::{Icon, Select, options},
 };
-use crate::components::{Icon, Select, options};
 
 pub fn view(job: Job) -> AnyView {
     // The option that a refusal is about is unfolded and focused. The date order has buttons.

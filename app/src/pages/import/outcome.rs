@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use model::{Problem, ProblemCode, transfer::ImportSummary};
 
 use super::{
-    job::{Job, control},
+    job::{Job, set_option},
     run::{LISTED_NOTES, Note, Run},
 };
 use crate::{
@@ -30,8 +30,7 @@ fn failure(job: Job, problem: &Problem) -> AnyView {
     }
     let answer = move |order: &'static str, label| {
         button("button", label, move || {
-            control("date_order")
-                .map(|select| js_sys::Reflect::set(&select, &"value".into(), &order.into()));
+            set_option("date_order", order);
             job.start(false);
         })
     };

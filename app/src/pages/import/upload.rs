@@ -2,14 +2,13 @@
 //!
 //! A server function would need the whole file in WASM's memory. This way the browser streams it.
 
-use js_sys::{Reflect, Uint8Array};
-use leptos::{
-    prelude::window,
-    wasm_bindgen::{JsCast, JsValue},
-};
+use js_sys::Uint8Array;
+use leptos::{prelude::window, wasm_bindgen::JsCast};
 use model::{Problem, ProblemCode};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, Blob, ReadableStreamDefaultReader, RequestInit, Response};
+
+use crate::browser::property;
 
 /// Hands on the whole lines of each piece of the answer. A refusal of the file is the error.
 pub async fn send(
@@ -41,10 +40,6 @@ pub async fn send(
         true => Ok(()),
         false => Err(serde_json::from_slice(&unread).unwrap_or_else(|_| from_a_proxy(&response))),
     }
-}
-
-pub fn property(of: &JsValue, name: &str) -> Option<JsValue> {
-    Reflect::get(of, &name.into()).ok().filter(|value| !value.is_undefined() && !value.is_null())
 }
 
 pub fn broken_off() -> Problem {

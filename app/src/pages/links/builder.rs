@@ -81,8 +81,8 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
         browser::focus_soon(FIRST_FIELD);
     };
     let paste = move |event: ClipboardEvent| {
-        let text = event.clipboard_data().and_then(|data| data.get_data("text/plain").ok());
-        if let Some(text) = text.filter(|text| lines(text).nth(1).is_some()) {
+        let text = browser::pasted_text(&event);
+        if lines(&text).nth(1).is_some() {
             event.prevent_default();
             take_lines(&text);
         }
