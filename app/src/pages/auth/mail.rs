@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword};
+use super::{BackToSignIn, Gate, NewPassword, email_field};
 use crate::{
     address::Address,
     calls::auth::{ConfirmAddress, RequestReset, ResetPassword, notice},
-    components::{Field, FormError, Hidden, Submit, use_form},
+    components::{FormError, Hidden, Submit, use_form},
 };
 
 #[component]
@@ -18,7 +18,7 @@ pub fn ResetPage() -> impl IntoView {
         <Gate title="Reset your password" about="We will send you a link to choose a new one.">
             <ActionForm action attr:class="space-y-4">
                 <FormError form />
-                <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true />
+                {email_field(form)}
                 <Submit form class="button button-primary w-full">"Send the link"</Submit>
             </ActionForm>
             <BackToSignIn />

@@ -17,7 +17,7 @@ pub use self::{
     sign_in::{SignInForm, SignInPage},
     sign_up::SignUpPage,
 };
-use crate::components::{Field, FormState, Logo};
+use crate::components::{Field, FormState, Logo, Notice, Tone};
 
 /// A card in the middle of the page.
 #[component]
@@ -53,6 +53,22 @@ pub fn NewPassword(
 #[component]
 fn BackToSignIn() -> impl IntoView {
     view! { <p class="text-center"><a href=crate::paths::SIGN_IN class="link">"Back to sign-in"</a></p> }
+}
+
+/// What stands in the place of a form whose link cannot be used.
+fn unusable(reason: String) -> AnyView {
+    view! {
+        <div class="space-y-4">
+            <Notice tone=Tone::Error>{reason}</Notice>
+            <BackToSignIn />
+        </div>
+    }
+    .into_any()
+}
+
+fn email_field(form: FormState) -> AnyView {
+    view! { <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true /> }
+        .into_any()
 }
 
 /// An address that cannot be changed, which also tells a password manager whose password it is.

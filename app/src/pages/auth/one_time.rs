@@ -2,13 +2,13 @@
 
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword, fixed_email};
+use super::{Gate, NewPassword, email_field, fixed_email, unusable};
 use crate::{
     Boot,
     address::Address,
     browser,
     calls::auth::{AcceptInvitation, UseResetLink, check_link},
-    components::{Field, FormError, Hidden, Notice, Submit, Tone, live, use_form},
+    components::{Field, FormError, Hidden, Submit, live, use_form},
     paths,
 };
 
@@ -27,14 +27,9 @@ pub fn NewPasswordPage() -> impl IntoView {
 /// `form` gets the token, and the address that the link is for.
 fn if_usable(is_invitation: bool, form: fn(String, Option<String>) -> AnyView) -> AnyView {
     let token = StoredValue::new(Address::new(&["token"]).first("token"));
-    let show = move |checked: Memo<Result<Option<String>, String>>| {
-        match checked.get_untracked() {
+    let show = move |checked: Memo<Result<Option<String>, String>>| match checked.get_untracked() {
         Ok(email) => form(token.get_value(), email),
-        Err(refusal) => {
-            view! { <div class="space-y-4"><Notice tone=Tone::Error>{refusal}</Notice> <BackToSignIn /></div> }
-                .into_any()
-        }
-    }
+        Err(refusal) => unusable(refusal),
     };
     let key = move || (token.get_value(), is_invitation);
     live(key, |(token, is_invitation)| check_link(token, is_invitation), None, show)
@@ -47,7 +42,7 @@ fn invitation_form(token: String, email: Option<String>) -> AnyView {
         use_form::<AcceptInvitation>("join", fields, |next: String| browser::load(&next));
     let email = match email {
         Some(email) => fixed_email(email),
-        None => view! { <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true /> }.into_any(),
+        None => email_field(form),
     };
     let password = match Boot::get().methods.google {
         true => view! {

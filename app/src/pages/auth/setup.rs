@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword};
+use super::{Gate, NewPassword, email_field, unusable};
 use crate::{
     address::Address,
     browser,
     calls::auth::{CompleteSetup, check_setup},
-    components::{Field, FormError, Hidden, Notice, Submit, Tone, live, use_form},
+    components::{Field, FormError, Hidden, Submit, live, use_form},
     paths,
 };
 
@@ -19,13 +19,7 @@ pub fn Setup() -> impl IntoView {
         check_setup,
         None,
         move |refusal| match refusal.get_untracked() {
-            Some(problem) => view! {
-                <div class="space-y-4">
-                    <Notice tone=Tone::Error>{problem.detail}</Notice>
-                    <BackToSignIn />
-                </div>
-            }
-            .into_any(),
+            Some(problem) => unusable(problem.detail),
             None => view! { <SetupForm token=token.get_value() /> }.into_any(),
         },
     );
@@ -41,7 +35,7 @@ fn SetupForm(token: String) -> impl IntoView {
         <ActionForm action attr:class="space-y-4">
             <FormError form />
             <Hidden name="token" value=token />
-            <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true />
+            {email_field(form)}
             <NewPassword form />
             <Field form name="name" label="Name (optional)" autocomplete="name" />
             <Submit form class="button button-primary w-full">"Create account"</Submit>

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::{Gate, fixed_email};
+use super::{Gate, email_field, fixed_email};
 use crate::{
     Boot,
     address::Address,
@@ -46,7 +46,7 @@ pub fn SignInForm(
     let is_again = email.is_some();
     let email = match email {
         Some(email) => fixed_email(email),
-        None => view! { <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true /> }.into_any(),
+        None => email_field(form),
     };
     let google = Boot::get().methods.google.then(|| {
         view! { <a href=paths::GOOGLE rel="external" target=is_again.then_some("_blank") class="button w-full">"Continue with Google"</a> }

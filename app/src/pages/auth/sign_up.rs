@@ -1,11 +1,11 @@
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword};
+use super::{BackToSignIn, Gate, NewPassword, email_field};
 use crate::{
     Boot,
     address::Address,
     calls::auth::{SignUp, notice},
-    components::{Field, FormError, Submit, use_form},
+    components::{FormError, Submit, use_form},
 };
 
 #[component]
@@ -24,7 +24,7 @@ pub fn SignUpPage() -> impl IntoView {
         view! {
             <ActionForm action attr:class="space-y-4">
                 <FormError form />
-                <Field form name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true />
+                {email_field(form)}
                 <NewPassword form />
                 <Submit form class="button button-primary w-full">"Create account"</Submit>
             </ActionForm>
