@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Boot, browser,
-    components::{CopyButton, Notice, Tone},
+    components::{Copyable, Notice, Tone},
     ui::Ui,
 };
 
@@ -46,14 +46,7 @@ pub fn OutcomeNotice(outcome: RwSignal<Option<Outcome>>) -> impl IntoView {
     });
     move || {
         let Outcome { text, link, is_error } = outcome.get()?;
-        let link = link.map(|link| {
-            view! {
-                <p class="mt-1 flex items-center gap-1">
-                    <code class="min-w-0 font-mono text-[13px] break-all select-all">{link.clone()}</code>
-                    <CopyButton text=link.clone() label="Copy the link" />
-                </p>
-            }
-        });
+        let link = link.map(|text| view! { <Copyable text label="Copy the link" /> });
         Some(view! {
             <div id="outcome" tabindex="-1" class="my-4 text-left outline-none">
                 <Notice tone=if is_error { Tone::Error } else { Tone::Info }>

@@ -25,3 +25,14 @@ pub fn CopyButton(text: String, #[prop(into)] label: String) -> impl IntoView {
         </button>
     }
 }
+
+/// A key or a link that may not be shown again. `label` names its copy button.
+#[component]
+pub fn Copyable(text: String, label: &'static str) -> impl IntoView {
+    view! {
+        <p class="mt-1 flex items-center gap-1">
+            <code class="min-w-0 font-mono text-[13px] break-all select-all">{text.clone()}</code>
+            <CopyButton text=text.clone() label />
+        </p>
+    }
+}

@@ -23,7 +23,7 @@ mod typing;
 
 pub use cancel_button::CancelButton;
 pub use choice::{Choice, Switch};
-pub use copy_button::{CopyButton, copy};
+pub use copy_button::{CopyButton, Copyable, copy};
 pub use dialog::{ConfirmButtons, Dialog, DialogButton};
 pub use empty_state::EmptyState;
 pub use field::{Field, FieldError, error_beside, follow, unfold_invalid};

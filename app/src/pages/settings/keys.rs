@@ -5,7 +5,7 @@ use model::{Access, ApiKey, CreatedKey};
 use crate::{
     calls::settings::{CreateKey, RevokeKey},
     components::{
-        ConfirmButtons, CopyButton, Dialog, DialogButton, Field, FormError, Hidden, Icon, Notice,
+        ConfirmButtons, Copyable, Dialog, DialogButton, Field, FormError, Hidden, Icon, Notice,
         RelativeTime, Section, Select, Submit, options, use_button, use_form,
     },
     ui::Ui,
@@ -25,10 +25,7 @@ pub fn Keys(keys: Memo<Vec<ApiKey>>) -> impl IntoView {
         Some(view! {
             <Notice>
                 <p>"Copy your new key now. It cannot be shown again."</p>
-                <p class="mt-1 flex items-center gap-1">
-                    <code class="min-w-0 font-mono text-[13px] break-all select-all">{secret.clone()}</code>
-                    <CopyButton text=secret.clone() label="Copy the key" />
-                </p>
+                <Copyable text=secret label="Copy the key" />
             </Notice>
         })
     };
