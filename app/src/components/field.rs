@@ -59,8 +59,7 @@ pub fn Field(
         input.get().map(JsCast::unchecked_into).or_else(|| area.get().map(JsCast::unchecked_into))
     });
     let control = if kind == "textarea" {
-        // Leptos does not escape a text area's children on the server.
-        let escaped = first.replace('&', "&amp;").replace('<', "&lt;");
+        let escaped = text_area_html(&first);
         view! {
             <textarea node_ref=area id=id.clone() name=name rows="2" dir="auto" class="input h-auto py-2" placeholder=placeholder
                 aria-invalid=invalid aria-describedby=note.clone() on:input=typed inner_html=escaped></textarea>
@@ -91,6 +90,11 @@ pub fn Field(
             </div>
         </div>
     }
+}
+
+/// For a text area's `inner_html`, since Leptos does not escape its children on the server.
+pub fn text_area_html(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 #[component]

@@ -26,7 +26,7 @@ pub use choice::{Choice, Switch};
 pub use copy_button::{CopyButton, Copyable, copy};
 pub use dialog::{ConfirmButtons, Dialog, DialogButton};
 pub use empty_state::EmptyState;
-pub use field::{Field, FieldError, error_beside, follow, unfold_invalid};
+pub use field::{Field, FieldError, error_beside, follow, text_area_html, unfold_invalid};
 pub use form::{FormError, FormState, Hidden, Submit, use_button, use_form};
 pub use icon::Icon;
 pub use live::live;

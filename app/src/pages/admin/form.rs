@@ -6,7 +6,8 @@ use crate::{
     Outcome, browser,
     calls::admin::{Administer, FORM, Form, Input, form_id},
     components::{
-        CancelButton, Dialog, DialogButton, FormState, Hidden, Icon, Notice, Submit, Tone, use_form,
+        CancelButton, Dialog, DialogButton, FormState, Hidden, Icon, Notice, Submit, Tone,
+        text_area_html, use_form,
     },
     paths,
     ui::Ui,
@@ -134,8 +135,7 @@ fn input(input: Input, form: FormState, form_id: &str) -> AnyView {
         }
         .into_any()
     } else if kind == "textarea" {
-        // Leptos does not escape a text area's children on the server.
-        let escaped = value.replace('&', "&amp;").replace('<', "&lt;");
+        let escaped = text_area_html(&value);
         view! {
             <textarea id=id.clone() name=sent_as class="input h-auto py-2" required=is_required
                 aria-invalid=invalid aria-describedby=note.clone() inner_html=escaped></textarea>
