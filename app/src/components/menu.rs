@@ -20,26 +20,27 @@ pub fn Menu(
     }
 }
 
+pub fn close_menu() {
+    if let Some(menu) = browser::find(".menu[open]") {
+        let _ = menu.remove_attribute("open");
+    }
+}
+
 /// Closes the open menu on Escape, on a click elsewhere, and once one of its items is chosen.
 pub fn close_menus_on_leaving() {
-    let close = |refocus: bool| {
-        if refocus {
-            browser::focus(".menu[open] > summary");
-        }
-        browser::find(".menu[open]").map(|menu| menu.remove_attribute("open"));
-    };
     browser::listen(ev::click, move |event| {
         let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
         let within = |selector| {
             target.as_ref().is_some_and(|target| target.closest(selector).ok().flatten().is_some())
         };
         if within(".menu-item") || !within(".menu") {
-            close(false);
+            close_menu();
         }
     });
     browser::listen(ev::keydown, move |event| {
         if event.key() == "Escape" {
-            close(true);
+            browser::focus(".menu[open] > summary");
+            close_menu();
         }
     });
 }

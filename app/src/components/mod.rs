@@ -31,7 +31,7 @@ pub use form::{FormError, FormState, Hidden, Submit, use_button, use_form};
 pub use icon::Icon;
 pub use live::live;
 pub use logo::Logo;
-pub use menu::{Menu, close_menus_on_leaving};
+pub use menu::{Menu, close_menu, close_menus_on_leaving};
 pub use notice::{Notice, Tone};
 pub use pager::Pager;
 pub use qr_code::QrCode;

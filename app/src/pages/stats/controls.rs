@@ -9,9 +9,8 @@ use super::ranking::{label, names};
 use crate::{
     Boot,
     address::Address,
-    browser,
     calls::stats::{DEFAULT_DAYS, StatsView},
-    components::{Icon, Menu, Select, options},
+    components::{Icon, Menu, Select, close_menu, options},
     paths,
     ui::Ui,
 };
@@ -81,7 +80,7 @@ fn CustomRange(view: Memo<StatsView>, address: Address) -> impl IntoView {
             .chain([("days", None)])
             .collect();
         address.change(&changes, false);
-        browser::find(".menu[open]").map(|menu| menu.remove_attribute("open"));
+        close_menu();
     };
     let filters = move || {
         let filter =
