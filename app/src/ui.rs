@@ -54,6 +54,15 @@ impl Ui {
         expect_context()
     }
 
+    /// Not tracked, since a change of user loads the page afresh.
+    pub fn email(self) -> Option<String> {
+        self.user.get_untracked().map(|user| user.email)
+    }
+
+    pub fn is_admin(self) -> bool {
+        self.user.get_untracked().is_some_and(|user| user.is_admin)
+    }
+
     /// An owner that no change of page disposes of. It ends when it is dropped.
     pub fn lasting_owner(self) -> Owner {
         self.root

@@ -22,7 +22,7 @@ pub fn Header() -> impl IntoView {
         (paths::IMPORT, LuArrowDownUp, "Import"),
         (paths::SETTINGS, LuSettings, "Settings"),
     ];
-    let is_admin = Ui::get().user.get_untracked().is_some_and(|user| user.is_admin);
+    let is_admin = Ui::get().is_admin();
     let tabs = tabs.into_iter().chain(is_admin.then_some((paths::ADMIN, LuShield, "Admin")));
     let tab = |(href, icon, label)| view! { <A href=href attr:class="tab"><Icon icon class="icon max-lg:hidden" /> {label}</A> };
     view! {

@@ -23,7 +23,7 @@ pub fn SignInAgain() -> impl IntoView {
         <Dialog id=DIALOG title="Your session has ended">
             <p class="mb-4 text-muted">"Sign in to carry on. What you typed is still on the page."</p>
             <Show when=move || is_needed.get()>
-                <SignInForm email=ui.user.get_untracked().map(|user| user.email) on_done=signed_in />
+                <SignInForm email=ui.email() on_done=signed_in />
             </Show>
         </Dialog>
     }

@@ -31,7 +31,7 @@ pub fn AdminPage() -> impl IntoView {
         let current = move || tab.read().starts_with(name).then_some("page");
         view! { <a href=format!("{}/{name}", paths::ADMIN) aria-current=current>{label}</a> }
     };
-    let is_admin = Ui::get().user.get_untracked().is_some_and(|user| user.is_admin);
+    let is_admin = Ui::get().is_admin();
     let heading = match is_admin {
         true => view! {
             <PageHeading title="Admin" about="This server's links, people and domains." />

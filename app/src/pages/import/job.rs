@@ -52,7 +52,7 @@ impl Job {
     }
 
     pub fn is_importing(self) -> bool {
-        self.run.try_read_untracked().is_some_and(|run| run.is_real && !run.is_over())
+        self.run.try_read_untracked().is_some_and(|run| run.is_importing())
     }
 
     /// Tries the first file of a file input or of a drop.

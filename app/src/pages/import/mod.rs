@@ -85,7 +85,7 @@ fn drop_zone(job: Job) -> AnyView {
 }
 
 fn chosen(job: Job) -> AnyView {
-    let is_importing = move || job.run.with(|run| run.is_real && !run.is_over());
+    let is_importing = move || job.run.read().is_importing();
     let clear = move |_| {
         job.clear();
         browser::focus_soon("#import-file");

@@ -41,6 +41,10 @@ impl Run {
         self.summary.is_some() || self.failure.is_some()
     }
 
+    pub fn is_importing(&self) -> bool {
+        self.is_real && !self.is_over()
+    }
+
     /// `refused` gathers the pieces of the file of refused rows, outside WASM's memory.
     pub fn hear(&mut self, line: &[u8], refused: &Array) -> serde_json::Result<()> {
         let Head { event, cause } = from_slice(line)?;

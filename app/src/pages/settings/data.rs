@@ -23,7 +23,7 @@ pub fn YourData(has_password: bool) -> impl IntoView {
         true => ("Your password", "password", "current-password"),
         false => ("Type your email to confirm", "email", "off"),
     };
-    let email = Ui::get().user.get_untracked().map(|user| user.email);
+    let email = Ui::get().email();
     view! {
         <Section title="Your data" about="Download everything that this server holds about you, or have it erased.">
             <div class="flex flex-wrap gap-2">

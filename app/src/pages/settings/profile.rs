@@ -41,7 +41,7 @@ pub fn Password() -> impl IntoView {
             new.set(String::new());
             ui.done("Password changed. Your other sessions have ended.");
         });
-    let email = ui.user.get_untracked().map(|user| user.email);
+    let email = ui.email();
     view! {
         <Section title="Password">
             <ActionForm action attr:class="space-y-4">
