@@ -1,5 +1,6 @@
 //! The server's side of the dashboard: the request, the response, and the viewer's time zone.
 
+mod cookies;
 mod outcome;
 mod response;
 mod visit;

@@ -2,14 +2,14 @@
 //!
 //! It goes in a cookie, since an address would put its link into logs and histories.
 
-use cookie::{Cookie, SameSite, time::Duration};
+use cookie::{SameSite, time::Duration};
 use http::{HeaderMap, HeaderValue, header};
 use leptos::prelude::use_context;
 use leptos_axum::ResponseOptions;
 use model::{decode_component, encode_component};
 use service::Service;
 
-use super::{Visit, visit::cookie};
+use super::{Visit, cookies};
 use crate::Outcome;
 
 const COOKIE: &str = "outcome";
@@ -22,18 +22,12 @@ pub fn outcome_cookie(service: &Service, mut outcome: Option<Outcome>) -> String
         text.truncate(text.floor_char_boundary(TEXT_BYTES));
     }
     let json = outcome.and_then(|outcome| serde_json::to_string(&outcome).ok());
-    Cookie::build((COOKIE, encode_component(json.as_deref().unwrap_or_default())))
-        .path("/")
-        .http_only(true)
-        .same_site(SameSite::Strict)
-        .secure(service.base_url().scheme() == "https")
-        .max_age(Duration::minutes(json.map_or(0, |_| 1)))
-        .to_string()
+    let value = json.map(|json| encode_component(&json));
+    cookies::setting(service, COOKIE, value.as_deref(), SameSite::Strict, Duration::minutes(1))
 }
 
 /// Returns the outcome, and has the next page show it if there is to be one.
-pub(crate) fn announce(outcome: impl Into<Outcome>) -> Outcome {
-    let outcome = outcome.into();
+pub(crate) fn announce(outcome: Outcome) -> Outcome {
     if Visit::get().is_ok_and(|visit| visit.wants_a_page) {
         keep_outcome(Some(outcome.clone()));
     }
@@ -49,5 +43,5 @@ pub(crate) fn keep_outcome(outcome: Option<Outcome>) {
 }
 
 pub(super) fn outcome_in(headers: &HeaderMap) -> Option<Outcome> {
-    serde_json::from_str(&decode_component(&cookie(headers, COOKIE)?)).ok()
+    serde_json::from_str(&decode_component(&cookies::read(headers, COOKIE)?)).ok()
 }

@@ -1,6 +1,6 @@
 //! What pages and server functions add to their responses.
 
-use cookie::{Cookie, SameSite, time::Duration};
+use cookie::{SameSite, time::Duration};
 use http::{HeaderName, HeaderValue, StatusCode, header};
 use leptos::{
     prelude::*,
@@ -10,7 +10,10 @@ use leptos_axum::ResponseOptions;
 use model::{Problem, ProblemCode};
 use service::{SESSION_LIFETIME, Service};
 
-use super::visit::{SESSION_COOKIE, Visit};
+use super::{
+    cookies,
+    visit::{SESSION_COOKIE, Visit},
+};
 use crate::{Failure, calls::auth::SignIn, paths};
 
 /// What was typed goes back in a `Location` header, which proxies limit.
@@ -46,14 +49,8 @@ pub fn is_server_function(path: &str) -> bool {
 
 /// The `Set-Cookie` value that stores a session, or with `None` removes it.
 pub fn session_cookie(service: &Service, token: Option<&str>) -> String {
-    let lifetime = token.map_or(0, |_| SESSION_LIFETIME.as_secs());
-    Cookie::build((SESSION_COOKIE, token.unwrap_or_default()))
-        .path("/")
-        .http_only(true)
-        .same_site(SameSite::Lax)
-        .secure(service.base_url().scheme() == "https")
-        .max_age(Duration::seconds(lifetime as i64))
-        .to_string()
+    let lifetime = Duration::seconds(SESSION_LIFETIME.as_secs() as i64);
+    cookies::setting(service, SESSION_COOKIE, token, SameSite::Lax, lifetime)
 }
 
 /// The address of the sign-in page with a problem shown in its form.

@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use cookie::Cookie;
 use http::{HeaderMap, header};
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 use model::{Problem, ProblemCode, User};
 use service::{Caller, Client, Service};
 
-use super::{outcome::outcome_in, zone};
+use super::{cookies, outcome::outcome_in, zone};
 use crate::{Boot, Failure, Outcome};
 
 pub(super) const SESSION_COOKIE: &str = "__session";
@@ -34,7 +33,7 @@ impl Visit {
             service,
             client,
             session: session_token(headers),
-            zone: zone::named(&cookie(headers, "zone").unwrap_or_default()),
+            zone: zone::named(&cookies::read(headers, "zone").unwrap_or_default()),
             wants_a_page: accept.is_some_and(|accept| accept.contains("text/html")),
             outcome: outcome_in(headers),
             caller: Arc::default(),
@@ -91,13 +90,5 @@ impl From<service::Error> for Failure {
 }
 
 pub fn session_token(headers: &HeaderMap) -> Option<String> {
-    cookie(headers, SESSION_COOKIE)
-}
-
-pub(super) fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
-    // Another app on this host may have set a cookie that is not even UTF-8.
-    let lines =
-        headers.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-    let found = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name);
-    found.map(|cookie| cookie.value().to_owned())
+    cookies::read(headers, SESSION_COOKIE)
 }
