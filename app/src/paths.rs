@@ -53,3 +53,28 @@ pub fn api(name: Option<&str>, rest: &str) -> String {
     let route = format!("/api/v1/links/{}/{rest}", encode_component(code));
     model::with_parameter(&route, "domain", domain.unwrap_or_default())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signing_in_leads_only_to_a_page_of_the_dashboard() {
+        for page in ["/app/stats?days=7", "/app/links/a..b#edit", "/app/links?q=../x"] {
+            assert_eq!(after_sign_in(page), page);
+        }
+        let elsewhere = [
+            "",
+            "/menu",
+            "//example.com/app/links",
+            "https://example.com/app/links",
+            "/app/links/../../menu",
+            "/app/links/%2E%2e/.%2e/menu",
+            "/app/links\\..\\..\\menu",
+            "/app/links/.\t./.\t./menu",
+        ];
+        for next in elsewhere {
+            assert_eq!(after_sign_in(next), LINKS, "{next}");
+        }
+    }
+}
