@@ -17,14 +17,14 @@ pub fn ReportPage() -> impl IntoView {
     let is_sent = Memo::new(move |_| address.get("sent").is_some());
     move || {
         match is_sent.get() {
-        true => view! {
-            <Gate title="Thank you" about="Your report has reached this server's admins, who can block the link.">
-                <a href=paths::REPORT class="button w-full">"Report another link"</a>
-            </Gate>
+            true => view! {
+                <Gate title="Thank you" about="Your report has reached this server's admins, who can block the link.">
+                    <a href=paths::REPORT class="button w-full">"Report another link"</a>
+                </Gate>
+            }
+            .into_any(),
+            false => view! { <ReportForm address /> }.into_any(),
         }
-        .into_any(),
-        false => view! { <ReportForm address /> }.into_any(),
-    }
     }
 }
 

@@ -104,9 +104,9 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
 
     let destination = move || {
         match is_many.get() {
-        true => view! { <Lines form text=pasted is_many /> }.into_any(),
-        false => view! { <div class="builder-line" on:paste=paste><OneLine form url=draft.long_url /></div> }.into_any(),
-    }
+            true => view! { <Lines form text=pasted is_many /> }.into_any(),
+            false => view! { <div class="builder-line" on:paste=paste><OneLine form url=draft.long_url /></div> }.into_any(),
+        }
     };
     let has_options = !draft.title.read_untracked().is_empty()
         || form.failure.get_untracked().is_some_and(|failure| {

@@ -101,20 +101,20 @@ fn NoLinks(address: Address) -> impl IntoView {
         Memo::new(move |_| LinkQuery { order: None, ..query(address) } == LinkQuery::default());
     move || {
         match is_whole_list.get() {
-        true => view! {
-            <EmptyState icon=LuLink title="No links yet">
-                <p>"Paste a long URL into the field above, and your first short link will appear here."</p>
-                <a href=paths::IMPORT class="button mt-5">"Import from another shortener"</a>
-            </EmptyState>
+            true => view! {
+                <EmptyState icon=LuLink title="No links yet">
+                    <p>"Paste a long URL into the field above, and your first short link will appear here."</p>
+                    <a href=paths::IMPORT class="button mt-5">"Import from another shortener"</a>
+                </EmptyState>
+            }
+            .into_any(),
+            false => view! {
+                <EmptyState icon=LuSearchX title="No links match">
+                    <p>"The search covers codes, titles, destinations and tags."</p>
+                    <a href=paths::LINKS class="button mt-5">"Show all links"</a>
+                </EmptyState>
+            }
+            .into_any(),
         }
-        .into_any(),
-        false => view! {
-            <EmptyState icon=LuSearchX title="No links match">
-                <p>"The search covers codes, titles, destinations and tags."</p>
-                <a href=paths::LINKS class="button mt-5">"Show all links"</a>
-            </EmptyState>
-        }
-        .into_any(),
-    }
     }
 }
