@@ -24,7 +24,7 @@ pub fn Profile(user: User) -> impl IntoView {
                     <span class="label">"Email"</span>
                     <input class="input bg-subtle text-muted" readonly value=user.email />
                 </label>
-                <Field form name="name" label="Name" autocomplete="name" text=name><span>"Shown only to you."</span></Field>
+                <Field form name="name" label="Name" autocomplete="name" text=name><span>"Shown only to you and to admins."</span></Field>
                 <Submit form class="button">"Save profile"</Submit>
             </ActionForm>
         </Section>
