@@ -8,6 +8,7 @@ mod id;
 pub mod limits;
 mod link;
 mod problem;
+mod reserved;
 mod routing;
 #[cfg(feature = "openapi")]
 mod schemas;
@@ -27,6 +28,7 @@ pub use link::{
     LinkQuery, LinkState, NewLink, Order, Revision, ShortCode,
 };
 pub use problem::{Problem, ProblemCode};
+pub use reserved::{is_reserved, is_routed};
 pub use routing::{Device, Parameter, Route, Rule, System, Variant, Visitor, route};
 pub use stats::{
     Dimension, Interval, Point, Share, Stats, StatsQuery, TopLink, Totals, VariantClicks,

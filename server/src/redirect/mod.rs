@@ -12,7 +12,7 @@ use clicks::{Places, Recorder};
 use futures::FutureExt;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use hyper::body::Incoming;
-use model::Timestamp;
+use model::{Timestamp, is_routed};
 use service::{Entry, QR_MARK, Service, Site, Target, Verdict, path_on};
 
 pub use self::pages::Page;
@@ -182,16 +182,6 @@ fn elsewhere(url: Option<&String>) -> Response {
 
 fn code(uri: &http::Uri) -> &str {
     uri.path().strip_prefix('/').unwrap_or_default()
-}
-
-/// Whether a path is the router's. Each of these stems is reserved, so none can be a link's.
-fn is_routed(path: &str) -> bool {
-    let under = |stem| {
-        path.strip_prefix(stem).is_some_and(|rest: &str| rest.is_empty() || rest.starts_with('/'))
-    };
-    under("app")
-        || under("api")
-        || matches!(path, "" | "favicon.ico" | "robots.txt" | "yourls-api.php")
 }
 
 /// All that a custom domain serves besides links: what its visitors' pages need.

@@ -1,14 +1,11 @@
 //! Codes that people choose.
 
-use model::{Problem, ProblemCode, limits};
+use model::{Problem, ProblemCode, is_reserved, limits};
 use unicode_properties::{GeneralCategoryGroup, UnicodeEmoji, UnicodeGeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::text::{describe, fold, is_invisible_mark};
 
-/// First segments that the server's own routes use, or leave to a proxy in front.
-const RESERVED: [&str; 6] =
-    ["app", "api", ".well-known", "favicon.ico", "robots.txt", "yourls-api.php"];
 /// Folding can multiply a character, and the result has to fit in a row key.
 const FOLDED_BYTES: usize = 1536;
 /// Unicode calls these letters, but they are drawn as nothing.
@@ -44,7 +41,7 @@ impl Alias {
         }
         match stem(text).as_str() {
             "" => refuse("An alias must start with more than dots and plus signs.".into()),
-            stem if RESERVED.contains(&stem) => {
+            stem if is_reserved(stem) => {
                 refuse(format!("“{stem}” is reserved for YouRL's own pages."))
             }
             _ => Ok(Self(text.to_owned())),
