@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::decode_component;
+use crate::url_text::{decode_component, split_pair};
 
 /// Sends visitors who meet all its conditions to `long_url`. A list is met by any of its
 /// values, and an empty one by everyone.
@@ -162,7 +162,7 @@ impl Rule {
 impl Parameter {
     fn is_in(&self, query: &str) -> bool {
         query.split('&').any(|pair| {
-            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let (name, value) = split_pair(pair);
             decode_component(name) == self.name
                 && self.value.as_ref().is_none_or(|wanted| decode_component(value) == *wanted)
         })

@@ -36,7 +36,7 @@ pub fn encode_query(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef
 /// The decoded names and values in a query string.
 pub fn query_pairs(query: &str) -> impl Iterator<Item = (String, String)> {
     query.split('&').filter(|pair| !pair.is_empty()).map(|pair| {
-        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let (name, value) = split_pair(pair);
         (decode_component(name).into_owned(), decode_component(value).into_owned())
     })
 }
@@ -45,7 +45,7 @@ pub fn query_pairs(query: &str) -> impl Iterator<Item = (String, String)> {
 pub fn with_parameter(url: &str, name: &str, value: &str) -> String {
     let (url, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
     let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let is_named = |pair: &str| pair.split('=').next() == Some(name);
+    let is_named = |pair: &str| decode_component(split_pair(pair).0) == name;
     let mut pairs: Vec<_> = query.split('&').filter(|_| !query.is_empty()).collect();
     let place = pairs.iter().position(|pair| is_named(pair));
     if place.is_none() && value.is_empty() {
@@ -58,6 +58,11 @@ pub fn with_parameter(url: &str, name: &str, value: &str) -> String {
     }
     let mark = if pairs.is_empty() { "" } else { "?" };
     format!("{base}{mark}{}{fragment}", pairs.join("&"))
+}
+
+/// A parameter's name and value, still encoded.
+pub(crate) fn split_pair(pair: &str) -> (&str, &str) {
+    pair.split_once('=').unwrap_or((pair, ""))
 }
 
 #[cfg(test)]
@@ -73,6 +78,8 @@ mod tests {
             ("https://e.com/?a=1&utm=old&b=2&utm=older", "new", "https://e.com/?a=1&utm=new&b=2"),
             ("https://e.com/?utm_more=1&utm=old", "", "https://e.com/?utm_more=1"),
             ("https://e.com/?utm=old#h", "", "https://e.com/#h"),
+            ("https://e.com/?%75tm=old&b=2", "new", "https://e.com/?utm=new&b=2"),
+            ("https://e.com/?%75tm=old&b=2", "", "https://e.com/?b=2"),
             ("https://e.com/f?", "", "https://e.com/f?"),
         ];
         for (url, value, expected) in cases {
