@@ -16,7 +16,6 @@ pub struct User {
     pub name: Option<String>,
     pub tier: Tier,
     pub is_admin: bool,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Timestamp,
 }
 
@@ -63,7 +62,6 @@ impl FromStr for Tier {
 pub struct Quota {
     pub used: u64,
     pub limit: Option<u64>,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub resets_at: Timestamp,
 }
 
@@ -93,11 +91,8 @@ pub struct ApiKey {
     /// The last characters of the secret, to tell keys apart.
     pub hint: String,
     pub access: Access,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Timestamp,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub expires_at: Option<Timestamp>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub last_used_at: Option<Timestamp>,
 }
 
@@ -116,7 +111,6 @@ pub struct Session {
     pub id: String,
     /// Such as "Firefox on Linux".
     pub device: String,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Timestamp,
     pub is_current: bool,
 }

@@ -61,7 +61,6 @@ pub struct Holder {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct OneTimeLink {
     pub url: String,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub expires_at: Timestamp,
 }
 
@@ -86,9 +85,7 @@ pub struct Invitation {
     pub tier: Tier,
     /// An address, or "the command line".
     pub invited_by: String,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Timestamp,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub expires_at: Timestamp,
 }
 
@@ -177,7 +174,6 @@ pub struct AbuseReport {
     pub target: Option<ReportedLink>,
     pub reason: ReportReason,
     pub details: Option<String>,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Timestamp,
     /// Null while it is open.
     pub resolution: Option<Resolution>,
@@ -205,7 +201,6 @@ pub struct ReportPage {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct LogEntry {
     pub id: String,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub at: Timestamp,
     /// An address, "the command line" or "a removed user".
     pub admin: String,

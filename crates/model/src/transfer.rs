@@ -137,9 +137,7 @@ pub struct SampleRow {
     pub long_url: String,
     pub title: Option<String>,
     pub tags: Vec<String>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub created_at: Option<Timestamp>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub expires_at: Option<Timestamp>,
     pub is_active: bool,
     pub earlier_clicks: u64,
