@@ -67,7 +67,6 @@ pub struct Quota {
 
 /// What an API key may do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
     #[default]
@@ -84,7 +83,6 @@ pub struct NewKey {
 
 /// An API key, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ApiKey {
     pub id: String,
     pub name: String,
@@ -98,7 +96,6 @@ pub struct ApiKey {
 
 /// A key just made: the only time that its secret is known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CreatedKey {
     pub key: ApiKey,
     pub secret: String,
@@ -106,7 +103,6 @@ pub struct CreatedKey {
 
 /// A signed-in browser.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Session {
     pub id: String,
     /// Such as "Firefox on Linux".
@@ -117,7 +113,6 @@ pub struct Session {
 
 /// What the sign-in pages offer on this server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct SignInMethods {
     /// Firebase holds the passwords, and can mail verification and reset links.
     pub firebase: bool,

@@ -19,7 +19,6 @@ pub const INHERITED_ACCOUNTS: usize = 100;
 
 /// A user, as an admin sees them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ManagedUser {
     pub user: User,
     pub is_suspended: bool,
@@ -28,7 +27,6 @@ pub struct ManagedUser {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct UserPage {
     pub users: Vec<ManagedUser>,
     /// Null on the last page. A search can give a short or empty page before that.
@@ -37,7 +35,6 @@ pub struct UserPage {
 
 /// What is absent stays as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct UserPatch {
     pub tier: Option<Tier>,
@@ -58,14 +55,12 @@ pub struct Holder {
 
 /// A link that works once. Only its hash is kept, so it cannot be shown again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct OneTimeLink {
     pub url: String,
     pub expires_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct NewInvitation {
     /// The only address that can use it. By default any can.
@@ -78,7 +73,6 @@ pub struct NewInvitation {
 
 /// An invitation that can still be used, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Invitation {
     pub id: String,
     pub email: Option<String>,
@@ -91,7 +85,6 @@ pub struct Invitation {
 
 /// An invitation just made: the only time that its link is known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CreatedInvitation {
     pub invitation: Invitation,
     pub url: String,
@@ -134,7 +127,6 @@ impl ReportReason {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct NewReport {
     /// A short URL, or its code.

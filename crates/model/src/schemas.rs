@@ -1,31 +1,11 @@
-//! The schemas that cannot be derived.
+//! The schema of a patch, which is a create's with a few differences.
 
 use utoipa::{
     PartialSchema, ToSchema,
-    openapi::{ObjectBuilder, RefOr, Schema, Type},
+    openapi::{RefOr, Schema},
 };
 
-use crate::{LinkId, LinkPatch, NewLink, UserId};
-
-fn id() -> RefOr<Schema> {
-    ObjectBuilder::new().schema_type(Type::String).pattern(Some("^[0-9a-f]{24}$")).into()
-}
-
-impl PartialSchema for LinkId {
-    fn schema() -> RefOr<Schema> {
-        id()
-    }
-}
-
-impl ToSchema for LinkId {}
-
-impl PartialSchema for UserId {
-    fn schema() -> RefOr<Schema> {
-        id()
-    }
-}
-
-impl ToSchema for UserId {}
+use crate::{LinkPatch, NewLink};
 
 /// An absent field is kept, and null clears.
 #[derive(ToSchema)]

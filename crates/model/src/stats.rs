@@ -157,7 +157,6 @@ pub struct Stats {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Totals {
     pub clicks: u64,
     pub visitors: u64,
