@@ -6,10 +6,10 @@ use http::{HeaderValue, StatusCode};
 use model::{encode_component, encode_query};
 use prost::Message;
 use reqwest::{Client, redirect};
-use url::{Host, Url};
+use url::Url;
 
 use super::SafeBrowsing;
-use crate::outbound::describe;
+use crate::{hosts::is_loopback, outbound::describe};
 
 const GOOGLE: &str = "https://safebrowsing.googleapis.com";
 const CALL_TIME: Duration = Duration::from_secs(1);
@@ -67,7 +67,7 @@ impl Api {
 
         // A redirect would carry the key elsewhere.
         let mut builder = Client::builder().timeout(CALL_TIME).redirect(redirect::Policy::none());
-        if matches!(url.host(), Some(Host::Ipv4(address)) if address.is_loopback()) {
+        if is_loopback(&url) {
             builder = builder.no_proxy();
         }
         if url.scheme() == "http" {
