@@ -23,14 +23,14 @@ pub struct Cast {
 
 impl Cast {
     pub fn new(app: &TestApp) -> Self {
-        let run = |arguments: &[&str]| app.deployment.run(arguments).ok().trim().to_owned();
+        let run = |arguments: &[&str]| app.deployment.run(arguments).ok();
         let [suspended, other, admin, owner] = [(); 4].map(|()| app.deployment.add_member());
         run(&["user", "set", &admin, "--admin", "true"]);
         let member = |email: &str| {
-            let key = run(&["key", "create", email]);
+            let key = app.deployment.create_key(email, &[]);
             Actor { script: app.bearer(&key), browser: app.cookie(email), key }
         };
-        let key = run(&["key", "create", &owner, "--read-only"]);
+        let key = app.deployment.create_key(&owner, &["--read-only"]);
         let bearer = app.bearer(&key).with("origin", &app.base_url);
         let actors = [
             Actor { key: String::new(), script: app.anonymous(), browser: app.browser() },

@@ -10,8 +10,8 @@ use crate::harness::{DESTINATION, Socket, TestApp, assert_has};
 fn sigterm_finishes_a_request_in_flight_and_counts_every_click() {
     let mut app = TestApp::embedded(&["--header-timeout", "5m"]);
     let email = app.deployment.add_user(&[]);
-    let key = app.deployment.run(&["key", "create", &email]).ok();
-    let user = app.bearer(key.trim());
+    let key = app.deployment.create_key(&email, &[]);
+    let user = app.bearer(&key);
     let code = user.new_link();
     // The first click loads the parsers, which is slow in a debug build.
     app.visit(&code).is(302);
@@ -19,9 +19,8 @@ fn sigterm_finishes_a_request_in_flight_and_counts_every_click() {
 
     let body = json!({ "long_url": DESTINATION, "alias": "in-flight" }).to_string();
     let head = format!(
-        "POST /api/v1/shorten HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n\
+        "POST /api/v1/shorten HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n\
          Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
-        key.trim(),
         body.len()
     );
     let mut socket = Socket::to(&app);

@@ -67,8 +67,7 @@ impl TestApp {
     }
 
     pub fn key(&self, email: &str, options: &[&str]) -> Client {
-        let key = self.deployment.run(&[&["key", "create", email][..], options].concat()).ok();
-        self.bearer(key.trim())
+        self.bearer(&self.deployment.create_key(email, options))
     }
 
     pub fn sign_in(&self, email: &str, password: &str) -> Reply {

@@ -122,6 +122,12 @@ impl Deployment {
         email
     }
 
+    /// A new API key, with options for `yourl key create`.
+    #[track_caller]
+    pub fn create_key(&self, email: &str, options: &[&str]) -> String {
+        self.run(&[&["key", "create", email][..], options].concat()).ok().trim().to_owned()
+    }
+
     pub fn firebase(&self) -> Firebase {
         Firebase::at(&self.variables["FIREBASE_AUTH_EMULATOR_HOST"])
     }

@@ -62,7 +62,7 @@ fn no_secret_query_or_address_is_logged_even_at_trace() {
         let printed = app.process.stdout();
         let setup = printed.split_once("token=").unwrap().1.trim();
         let email = app.deployment.add_member();
-        let key = app.deployment.run(&["key", "create", &email]).ok().trim().to_owned();
+        let key = app.deployment.create_key(&email, &[]);
         let cookie = app.sign_in(&email, PASSWORD).is(200).cookie();
         let client = app.browser().with("x-forwarded-for", "203.0.113.77");
 

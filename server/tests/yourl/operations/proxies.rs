@@ -76,7 +76,7 @@ fn caddy_passes_the_longest_redirect_the_visitor_the_host_and_an_upload() {
 
 fn check(proxy: &Proxy, mut app: TestApp) {
     let email = app.deployment.add_user(&["--admin"]);
-    let key = app.deployment.run(&["key", "create", &email]).ok().trim().to_owned();
+    let key = app.deployment.create_key(&email, &[]);
     let user = app.bearer(&key);
     let visit = |from, url: &str, headers: &[(&str, &str)]| proxy.send(from, url, headers, "");
 

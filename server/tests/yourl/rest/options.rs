@@ -61,15 +61,14 @@ const UPLOADS: [&str; 3] = ["/api/v1/shorten/bulk", "/api/v1/admin/blocklist", "
 
 fn head(path: &str, key: &str, length: usize) -> String {
     format!(
-        "POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n\
-         Content-Length: {length}\r\n\r\n",
-        key.trim()
+        "POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n\
+         Content-Length: {length}\r\n\r\n"
     )
 }
 
 fn a_large_body_is_read_only_after_authentication(deployment: &Deployment) {
     let app = deployment.serve(&["--header-timeout", "5m"]);
-    let key = deployment.run(&["key", "create", &deployment.add_user(&["--admin"])]).ok();
+    let key = deployment.create_key(&deployment.add_user(&["--admin"]), &[]);
     // No body is sent, so a server that waited for it would give no answer.
     for path in UPLOADS {
         for (key, length, status) in [("yourl_unknown", 1 << 20, "401"), (&*key, 1 << 30, "413")] {
@@ -78,7 +77,7 @@ fn a_large_body_is_read_only_after_authentication(deployment: &Deployment) {
             assert_has(&socket.read_head(), &format!("HTTP/1.1 {status}"));
         }
     }
-    let admin = app.bearer(key.trim());
+    let admin = app.bearer(&key);
     let padded = format!("{}blocked.example\n", "# A comment\n".repeat(300_000));
     admin.send(Method::POST, UPLOADS[1], &padded).is(200);
     admin.shorten(json!({ "long_url": "https://blocked.example/" })).problem("blocked_url");
@@ -87,7 +86,7 @@ fn a_large_body_is_read_only_after_authentication(deployment: &Deployment) {
 
 fn an_upload_that_stalls_is_ended(deployment: &Deployment) {
     let app = deployment.serve(&["--header-timeout", "1s"]);
-    let key = deployment.run(&["key", "create", &deployment.add_user(&["--admin"])]).ok();
+    let key = deployment.create_key(&deployment.add_user(&["--admin"]), &[]);
     let mut import = Socket::to(&app);
     let rest = "https://example.com/late\n";
     import.send(&(head(UPLOADS[2], &key, 26) + "\n")).unwrap();

@@ -113,7 +113,7 @@ fn import_takes_a_large_utf16_file_and_bounds_its_report(app: &TestApp) {
 
 fn upload_head(app: &TestApp, key: &str, framing: &str) -> Socket {
     let mut socket = Socket::to(app);
-    let (host, key) = (&app.address, key.trim());
+    let host = &app.address;
     let head = format!(
         "POST /api/v1/import HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {key}\r\n{framing}\r\n\r\n"
     );
@@ -123,8 +123,7 @@ fn upload_head(app: &TestApp, key: &str, framing: &str) -> Socket {
 
 fn import_is_refused_before_its_body_is_read(app: &TestApp) {
     let email = app.deployment.add_user(&[]);
-    let key =
-        |options: &[&str]| app.deployment.run(&[&["key", "create", &email], options].concat()).ok();
+    let key = |options: &[&str]| app.deployment.create_key(&email, options);
     for (key, length, status) in [
         (key(&[]), UPLOAD_BYTES + 1, " 413 "),
         (key(&["--read-only"]), UPLOAD_BYTES, " 403 "),
@@ -163,7 +162,7 @@ fn import_and_export_act_for_their_caller_only(app: &TestApp) {
 fn an_upload_without_a_length_is_refused_once_it_passes_the_limit() {
     const PIECE: usize = 1 << 20;
     let app = TestApp::embedded(&[]);
-    let key = app.deployment.run(&["key", "create", &app.deployment.add_user(&[])]).ok();
+    let key = app.deployment.create_key(&app.deployment.add_user(&[]), &[]);
     let mut socket = upload_head(&app, &key, "Transfer-Encoding: chunked");
     let chunk = format!("{PIECE:x}\r\n{}\r\n", "x".repeat(PIECE));
     (0..UPLOAD_BYTES / PIECE as u64).for_each(|_| socket.send(&chunk).unwrap());

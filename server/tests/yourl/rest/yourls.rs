@@ -31,8 +31,8 @@ impl Tool {
     }
 
     fn of(app: &TestApp, email: &str, options: &[&str]) -> Self {
-        let key = app.deployment.run(&[&["key", "create", email][..], options].concat()).ok();
-        Self { http: app.anonymous(), rest: app.bearer(key.trim()), key: key.trim().to_owned() }
+        let key = app.deployment.create_key(email, options);
+        Self { http: app.anonymous(), rest: app.bearer(&key), key }
     }
 
     fn ask(&self, query: &str) -> Reply {
