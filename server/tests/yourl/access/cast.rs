@@ -112,7 +112,7 @@ impl Props {
             text(&sessions.find(|session| session["is_current"] == true).unwrap()["id"])
         });
         if row.contains("/domains/{host}") {
-            admin.send(http::Method::PUT, &format!("/api/v1/admin/domains/{host}"), "{}").is(200);
+            admin.put(&format!("/api/v1/admin/domains/{host}"), json!({})).is(200);
         } else if row.contains("/blocklist/{host}") {
             admin.send(http::Method::POST, "/api/v1/admin/blocklist", &host).is(200);
         }

@@ -85,7 +85,7 @@ fn a_long_list_comes_in_pages_that_miss_nothing() {
     let admin = signed_in_admin(&app);
     let hosts: Vec<_> = (0..50).map(|n| format!("h{n:02}.example")).collect();
     for host in &hosts {
-        admin.send(http::Method::PUT, &format!("/api/v1/admin/domains/{host}"), "{}").is(200);
+        admin.put(&format!("/api/v1/admin/domains/{host}"), json!({})).is(200);
     }
     app.deployment.run_with_input(&["blocklist", "load", "-"], &hosts.join("\n")).ok();
     for tab in ["domains", "blocklist"] {

@@ -9,7 +9,7 @@ use crate::harness::{Client, DESTINATION, Reply, TestApp, assert_has, text};
 const BLOCKLIST: &str = "/api/v1/admin/blocklist";
 
 fn put(client: &Client, route: &str, body: Value) -> Reply {
-    client.send(Method::PUT, &format!("/api/v1/admin{route}"), &body.to_string())
+    client.put(&format!("/api/v1/admin{route}"), body)
 }
 
 #[test]

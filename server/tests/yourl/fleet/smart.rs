@@ -1,6 +1,5 @@
 //! Smart links on several instances.
 
-use http::Method;
 use serde_json::json;
 
 use super::Emulators;
@@ -50,7 +49,7 @@ fn a_domain_that_one_instance_adds_or_removes_reaches_the_other(emulators: &Emul
     let (host, route) = ("b.example.net", "/api/v1/admin/domains/b.example.net");
     let visit = || there.anonymous().with("host", host).get("/menu").status;
     assert_eq!(visit(), 404);
-    admin.with("content-type", "application/json").send(Method::PUT, route, "{}").is(200);
+    admin.put(route, json!({})).is(200);
     admin.create(json!({ "long_url": DESTINATION, "alias": "menu", "domain": host }));
     becomes(302, visit);
     admin.delete(route).is(204);

@@ -104,6 +104,10 @@ impl Client {
         self.with("content-type", "application/json").send(Method::POST, path, &body.to_string())
     }
 
+    pub fn put(&self, path: &str, body: Value) -> Reply {
+        self.with("content-type", "application/json").send(Method::PUT, path, &body.to_string())
+    }
+
     pub fn patch(&self, path: &str, body: Value) -> Reply {
         self.with("content-type", "application/json").send(Method::PATCH, path, &body.to_string())
     }

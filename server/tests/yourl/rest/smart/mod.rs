@@ -36,8 +36,7 @@ fn in_seconds(seconds: i64) -> Timestamp {
 }
 
 fn save_domain(admin: &Client, host: &str, settings: Value) -> Reply {
-    let admin = admin.with("content-type", "application/json");
-    admin.send(Method::PUT, &format!("/api/v1/admin/domains/{host}"), &settings.to_string())
+    admin.put(&format!("/api/v1/admin/domains/{host}"), settings)
 }
 
 /// What short URLs on a custom domain begin with.
