@@ -63,8 +63,12 @@ impl Process {
         assert!(is_there, "it ended with {exit:?} before it printed {text:?}");
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
     pub fn terminate(&self) {
-        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        kill_process(self.pid(), Signal::TERM).unwrap();
     }
 
     pub fn kill(&mut self) {
