@@ -109,7 +109,7 @@ fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach() {
     let block = "/links/win%2Fprize/block";
     put(&admin, block, json!({ "reason": "Phishing" })).is(200);
     assert_eq!(user.link("win/prize")["blocked"], "Phishing");
-    user.edit("win/prize", json!({ "is_active": true }));
+    user.edit("win/prize", json!({ "is_active": true })).is(200);
     user.delete(&format!("/api/v1/admin{block}")).problem("forbidden");
     app.visit("win/prize").is(410);
 

@@ -67,7 +67,8 @@ fn no_secret_query_or_address_is_logged_even_at_trace() {
         let client = app.browser().with("x-forwarded-for", "203.0.113.77");
 
         client.get(&format!("/app/setup?token={setup}")).is(200);
-        client.submit("sign_in", &[("email", &email), ("password", "secret-guess"), ("next", "/")]);
+        let guess = [("email", email.as_str()), ("password", "secret-guess"), ("next", "/")];
+        client.submit("sign_in", &guess).form_problem("wrong_credentials");
         client.with("cookie", &cookie).get("/app/links?q=secret-search").is(200);
         client.get(&format!("/yourls-api.php?action=version&signature={key}")).is(200);
         let link = json!({

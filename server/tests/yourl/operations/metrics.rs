@@ -25,8 +25,9 @@ fn requests_are_counted_by_template_and_status_and_never_by_path() {
     app.visit("private-miss").is(404);
     user.get("/api/private-route").is(404);
     user.send(Method::from_bytes(b"PRIVATE").unwrap(), "/api/v1/me", "").is(405);
-    app.anonymous().get("/app/private-page?private=1");
-    app.anonymous().submit("private-function", &[]);
+    app.anonymous().get("/app/private-page?private=1").is(404);
+    app.anonymous().submit("private-function", &[]).problem("wrong_origin");
+    app.browser().submit("private-function", &[]).problem("not_found");
 
     let counts = [
         ("/{code}", 302, 3.0),
