@@ -28,20 +28,6 @@ fn a_user_is_added_listed_and_changed() {
 }
 
 #[test]
-fn a_removed_user_loses_access_and_their_links_go_only_on_request() {
-    let app = TestApp::embedded(&[]);
-    for (options, status) in [(&[][..], 302), (&["--delete-links"][..], 410)] {
-        let email = app.deployment.add_user(&[]);
-        let user = app.key(&email, &[]);
-        let code = user.new_link();
-        app.deployment.run(&[&["user", "remove", email.as_str()][..], options].concat()).ok();
-        user.get("/api/v1/me").problem("unauthenticated");
-        app.visit(&code).is(status);
-        assert_eq!(app.deployment.run(&["user", "list"]).ok(), "");
-    }
-}
-
-#[test]
 fn key_create_prints_only_a_key_which_works_until_it_is_revoked() {
     let app = TestApp::embedded(&[]);
     let (cli, email) = (&app.deployment, app.deployment.add_user(&[]));

@@ -18,5 +18,4 @@ mod pages;
 mod rest;
 mod safe_browsing;
 mod sessions;
-mod user_commands;
 mod visitors;

@@ -1,11 +1,12 @@
-//! The admin area's tabs and forms, which all go through two server functions.
+//! The admin area's tabs and forms, which all go through two server functions, and the form by
+//! which users remove themselves.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::report;
-use crate::harness::{Client, Reply, TestApp, assert_has, text};
+use crate::harness::{Client, PASSWORD, Reply, TestApp, assert_has, becomes, text};
 
 const TABS: [&str; 8] =
     ["reports", "reports/closed", "links", "users", "invitations", "domains", "blocklist", "log"];
@@ -108,4 +109,71 @@ fn adding_a_domain_twice_keeps_its_settings() {
         admin.submit("administer", &form).form_problem("invalid_input");
     }
     assert_eq!(admin.read("/admin/domains")["domains"][0]["users"], json!([]));
+}
+
+pub fn an_admin_lists_suspends_hands_over_and_erases_users(app: &TestApp) {
+    let admin = signed_in_admin(app);
+    let (leaver, heir) = (app.user(), app.user());
+    let [admins_email, leavers_email, heirs_email] =
+        [&admin, &leaver, &heir].map(|user| text(&user.read("/me")["email"]));
+    let [leavers_id, heirs_id] = [&leaver, &heir].map(|user| text(&user.read("/me")["id"]));
+    let code = leaver.new_link();
+    let visit = || app.visit(&code).status;
+    let act = |verb: &str, id: &str, values: &[(&str, &str)]| {
+        admin.submit("administer", &[&[("verb", verb), ("subject", id)][..], values].concat())
+    };
+    // Each address that is listed, with its warning.
+    let listed = || -> Value {
+        let rows = list(&view(&admin, "users", &Value::Null).is(200).json()["rows"]);
+        rows.iter().map(|row| (text(&row["title"]), row["alarm"].clone())).collect()
+    };
+    assert_eq!(visit(), 302);
+
+    act("users-suspend", &leavers_id, &[]).is(200);
+    leaver.get("/api/v1/me").problem("suspended");
+    becomes(410, visit);
+    let all = json!({ (&admins_email): null, (&leavers_email): "Suspended", (&heirs_email): null });
+    assert_eq!(listed(), all);
+    act("users-reinstate", &leavers_id, &[]).is(200);
+    assert_eq!(leaver.codes(""), [code.as_str()]);
+    becomes(302, visit);
+
+    act("users-hand-over", &leavers_id, &[("values[heir]", heirs_email.as_str())]).is(200);
+    leaver.get("/api/v1/me").problem("unauthenticated");
+    assert_eq!(heir.codes(""), [code.as_str()]);
+    assert_eq!(visit(), 302);
+
+    // The links that the heir has inherited go with them.
+    act("users-erase", &heirs_id, &[("values[confirmation]", heirs_email.as_str())]).is(200);
+    heir.get("/api/v1/me").problem("unauthenticated");
+    becomes(410, visit);
+    assert_eq!(listed(), json!({ (&admins_email): null }));
+
+    let entries = list(&admin.read("/admin/log?limit=4")["entries"]);
+    let logged: Vec<_> = entries.iter().map(|it| json!([it["action"], it["subject"]])).collect();
+    let expected = [
+        json!(["removed, erasing their links, the user", heirs_id]),
+        json!(["removed, handing over their links, the user", leavers_id]),
+        json!(["lifted the suspension of", "a removed user"]),
+        json!(["suspended", "a removed user"]),
+    ];
+    assert_eq!(logged, expected);
+}
+
+pub fn a_user_deletes_their_account_and_their_codes_stay_reserved(app: &TestApp) {
+    let email = app.deployment.add_member();
+    let (browser, key) = (app.cookie(&email), app.key(&email, &[]));
+    key.claim("menu").is(201);
+    let delete = |typed: &str| browser.submit("delete_account", &[("confirmation", typed)]);
+    delete("something else").form_problem("wrong_credentials");
+    app.visit("menu").is(302);
+
+    // Firebase keeps a fleet's passwords, so there the address confirms.
+    delete(if app.deployment.is_fleet() { email.as_str() } else { PASSWORD }).is(200);
+    for client in [&browser, &key] {
+        client.get("/api/v1/me").problem("unauthenticated");
+    }
+    becomes(410, || app.visit("menu").status);
+    assert_eq!(app.deployment.run(&["user", "list"]).ok(), "");
+    app.user().claim("menu").problem("alias_taken");
 }

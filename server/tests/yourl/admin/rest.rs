@@ -12,9 +12,7 @@ fn put(client: &Client, route: &str, body: Value) -> Reply {
     client.put(&format!("/api/v1/admin{route}"), body)
 }
 
-#[test]
-fn a_domain_is_saved_listed_removed_and_brought_back() {
-    let app = TestApp::embedded(&[]);
+pub fn a_domain_is_saved_listed_removed_and_brought_back(app: &TestApp) {
     let (admin, email) = (app.admin(), app.deployment.add_user(&[]));
     let settings = json!({ "users": [email], "root_url": "https://example.com/home" });
     let saved = put(&admin, "/domains/B.example", settings).is(200).json();
@@ -53,9 +51,7 @@ fn a_bad_domain_is_refused_at_its_field() {
     admin.delete("/api/v1/admin/domains/b.example").problem("not_found");
 }
 
-#[test]
-fn a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages() {
-    let app = TestApp::embedded(&[]);
+pub fn a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages(app: &TestApp) {
     let (admin, user) = (app.admin(), app.user());
     let old = user.create(json!({ "long_url": "https://www.b.example/" }));
     // Latin-1, and longer than an ordinary body may be.
@@ -94,9 +90,7 @@ fn a_hosts_file_has_a_limit_and_is_not_read_for_someone_who_is_no_admin() {
     damaged(&app.user()).problem("forbidden");
 }
 
-#[test]
-fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach() {
-    let app = TestApp::embedded(&[]);
+pub fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach(app: &TestApp) {
     let email = app.deployment.add_user(&[]);
     let (admin, user) = (app.admin(), app.key(&email, &[]));
     user.claim("win/prize").is(201);
@@ -121,13 +115,11 @@ fn any_link_is_found_with_its_owner_and_blocked_beyond_their_reach() {
     put(&admin, "/links/unknown/block", json!({ "reason": "Spam" })).problem("not_found");
 }
 
-#[test]
-fn reports_are_resolved_and_the_log_says_by_whom() {
-    let app = TestApp::embedded(&[]);
+pub fn reports_are_resolved_and_the_log_says_by_whom(app: &TestApp) {
     let (admin, user) = (app.admin(), app.user());
     for (alias, resolution, status) in [("fine", "dismissed", 302), ("junk", "blocked", 410)] {
         user.claim(alias).is(201);
-        report(&app, alias);
+        report(app, alias);
         let open = admin.read("/admin/reports")["reports"][0].take();
         assert_eq!(json!([open["link"], open["target"]["long_url"]]), json!([alias, DESTINATION]));
 

@@ -13,6 +13,7 @@ mod tables;
 use testkit::Emulator;
 
 use crate::{
+    admin,
     harness::{Case, Deployment, run_cases},
     rest,
 };
@@ -24,6 +25,7 @@ pub const TOPICS: &[&[Case<Emulators>]] = &[
     firebase::CASES,
     tables::CASES,
     smart::CASES,
+    admin::CASES,
 ];
 
 pub struct Emulators {
@@ -41,7 +43,7 @@ impl Emulators {
         })
     }
 
-    fn deploy(&self) -> Deployment {
+    pub fn deploy(&self) -> Deployment {
         Deployment::fleet(&self.bigtable.host(), &self.pubsub.host(), &self.firebase.host())
     }
 }

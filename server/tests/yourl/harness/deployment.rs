@@ -154,7 +154,7 @@ impl Deployment {
         wait(self.store().scan(table, store::KeyRange::all(), 10_000)).unwrap()
     }
 
-    fn is_fleet(&self) -> bool {
+    pub fn is_fleet(&self) -> bool {
         self.variables.contains_key("YOURL_STORE")
     }
 

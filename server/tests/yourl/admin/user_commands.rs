@@ -28,9 +28,7 @@ fn the_printed_invitation_and_reset_links_each_work_once() {
     app.sign_in(&email, "another password").is(200);
 }
 
-#[test]
-fn a_suspended_users_links_stop_and_then_work_for_their_heir() {
-    let app = TestApp::embedded(&[]);
+pub fn a_suspended_users_links_stop_and_then_work_for_their_heir(app: &TestApp) {
     let (cli, leaver, heir) = (&app.deployment, new_email(), app.deployment.add_user(&[]));
     cli.run(&["user", "add", &leaver]).ok();
     let (user, heirs_key) = (app.key(&leaver, &[]), app.key(&heir, &[]));
@@ -46,6 +44,18 @@ fn a_suspended_users_links_stop_and_then_work_for_their_heir() {
     cli.run(&both[..5]).ok();
     becomes(302, || app.visit(&code).status);
     assert_eq!(heirs_key.codes(""), [code]);
+}
+
+pub fn a_removed_user_loses_access_and_their_links_go_only_on_request(app: &TestApp) {
+    for (options, status) in [(&[][..], 302), (&["--delete-links"][..], 410)] {
+        let email = app.deployment.add_user(&[]);
+        let user = app.key(&email, &[]);
+        let code = user.new_link();
+        app.deployment.run(&[&["user", "remove", email.as_str()][..], options].concat()).ok();
+        user.get("/api/v1/me").problem("unauthenticated");
+        app.visit(&code).is(status);
+        assert_eq!(app.deployment.run(&["user", "list"]).ok(), "");
+    }
 }
 
 #[test]
