@@ -73,25 +73,25 @@ impl Reply {
 
     #[track_caller]
     fn check(&self, problem: &Value, code: &str) {
-        let statuses: &[u16] = match code {
-            "bad_request" => &[400],
-            "invalid_input" | "invalid_url" | "invalid_alias" | "invalid_cursor" => &[400, 422],
-            "blocked_url" | "key_reused" => &[422],
-            "suspended" => &[403],
-            "request_timeout" => &[408],
-            "unauthenticated" | "wrong_credentials" => &[401],
-            "forbidden" | "wrong_origin" | "sign_up_closed" | "email_unverified" => &[403],
-            "not_found" => &[404],
-            "method_not_allowed" => &[405],
-            "alias_taken" | "email_taken" | "edit_conflict" => &[409],
-            "link_expired" => &[410],
-            "too_large" => &[413],
-            "quota_exceeded" | "rate_limited" => &[429],
-            "unavailable" => &[503],
+        let status: u16 = match code {
+            "bad_request" | "invalid_cursor" => 400,
+            "invalid_input" | "invalid_url" | "invalid_alias" => 422,
+            "blocked_url" | "key_reused" => 422,
+            "suspended" => 403,
+            "request_timeout" => 408,
+            "unauthenticated" | "wrong_credentials" => 401,
+            "forbidden" | "wrong_origin" | "sign_up_closed" | "email_unverified" => 403,
+            "not_found" => 404,
+            "method_not_allowed" => 405,
+            "alias_taken" | "email_taken" | "edit_conflict" => 409,
+            "link_expired" => 410,
+            "too_large" => 413,
+            "quota_exceeded" | "rate_limited" => 429,
+            "unavailable" => 503,
             _ => panic!("{code} is not a problem's code"),
         };
         assert_eq!(problem["code"], code, "{self:?}");
-        assert!(statuses.contains(&self.status), "{self:?}");
+        assert_eq!(self.status, status, "{self:?}");
         assert!(problem["detail"].as_str().is_some_and(|detail| !detail.is_empty()), "{self:?}");
     }
 }
