@@ -16,7 +16,8 @@ use axum::{
 };
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
-use tokio::{net::TcpListener, task::JoinHandle};
+
+use crate::MockServer;
 
 #[derive(Clone)]
 pub enum Page {
@@ -40,7 +41,7 @@ impl Page {
 pub struct Site {
     pub address: SocketAddr,
     script: Arc<Mutex<Script>>,
-    task: JoinHandle<()>,
+    _server: MockServer,
 }
 
 #[derive(Default)]
@@ -51,11 +52,10 @@ struct Script {
 
 impl Site {
     pub async fn at(address: IpAddr) -> Self {
-        let listener = TcpListener::bind((address, 0)).await.unwrap();
-        let (address, script) = (listener.local_addr().unwrap(), Arc::<Mutex<Script>>::default());
+        let script = Arc::<Mutex<Script>>::default();
         let router: Router = Router::new().fallback(respond).with_state(script.clone());
-        let task = tokio::spawn(async move { axum::serve(listener, router).await.unwrap() });
-        Self { address, script, task }
+        let server = MockServer::start(address, router).await;
+        Self { address: server.address, script, _server: server }
     }
 
     pub fn set(&self, path: &str, page: Page) {
@@ -81,12 +81,6 @@ impl Site {
         let mut paths: Vec<_> = visits.iter().map(|(uri, _)| uri.path().to_owned()).collect();
         paths.sort();
         paths
-    }
-}
-
-impl Drop for Site {
-    fn drop(&mut self) {
-        self.task.abort();
     }
 }
 

@@ -1,22 +1,28 @@
 //! Loopback stand-ins for Google's key server and for the Auth emulator.
 
-use std::net::SocketAddr;
-use std::sync::Arc;
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::rsa::{KeyPair, KeySize};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_SHA256};
-use axum::extract::State;
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL};
-use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::IntoResponse;
-use axum::{Json, Router};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use aws_lc_rs::{
+    rand::SystemRandom,
+    rsa::{KeyPair, KeySize},
+    signature::{KeyPair as _, RSA_PKCS1_SHA256},
+};
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{
+        HeaderMap, StatusCode, Uri,
+        header::{AUTHORIZATION, CACHE_CONTROL},
+    },
+    response::IntoResponse,
+};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
+use testkit::MockServer;
 
 /// The `max-age` of every reply, in seconds.
 pub const MAX_AGE: u64 = 1800;
@@ -69,7 +75,7 @@ fn message(header: &Value, claims: &Value) -> String {
 pub struct StandIn {
     pub address: SocketAddr,
     script: Arc<Mutex<Script>>,
-    task: JoinHandle<()>,
+    _server: MockServer,
 }
 
 #[derive(Clone)]
@@ -86,15 +92,11 @@ struct Script {
 
 impl StandIn {
     pub async fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a loopback port");
-        let address = listener.local_addr().expect("the port's address");
         let reply = (StatusCode::SERVICE_UNAVAILABLE, Value::Null);
         let script = Arc::new(Mutex::new(Script { reply, calls: Vec::new() }));
         let router: Router = Router::new().fallback(respond).with_state(Arc::clone(&script));
-        let task = tokio::spawn(async move {
-            let _ = axum::serve(listener, router).await;
-        });
-        Self { address, script, task }
+        let server = MockServer::start(Ipv4Addr::LOCALHOST.into(), router).await;
+        Self { address: server.address, script, _server: server }
     }
 
     pub fn answer(&self, body: Value) {
@@ -117,12 +119,6 @@ impl StandIn {
 
     pub fn calls(&self) -> Vec<Call> {
         self.script.lock().calls.clone()
-    }
-}
-
-impl Drop for StandIn {
-    fn drop(&mut self) {
-        self.task.abort();
     }
 }
 
