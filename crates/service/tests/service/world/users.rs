@@ -1,0 +1,57 @@
+//! Users, and the sessions and keys that they call by.
+
+use std::net::Ipv4Addr;
+
+use model::{Access, NewKey};
+use service::{Caller, Client, NewUser};
+
+use super::{FIREFOX, World, settings};
+
+pub const PASSWORD: &str = "correct horse";
+
+impl World {
+    pub async fn with_ann() -> (Self, Caller) {
+        let world = Self::new(settings()).await;
+        let ann = world.user("ann@example.com").await;
+        (world, ann)
+    }
+
+    pub async fn user(&self, email: &str) -> Caller {
+        self.service.add_user(NewUser { email: email.into(), ..NewUser::default() }).await.unwrap();
+        self.service.act_as(email).await.unwrap()
+    }
+
+    /// An admin on the unlimited tier, by a session.
+    pub async fn admin(&self, email: &str) -> Caller {
+        let new = NewUser { email: email.into(), is_admin: true, ..NewUser::default() };
+        self.signed_up(new).await.0
+    }
+
+    /// A new user with [`PASSWORD`], and the token of the session that they call by.
+    pub async fn signed_up(&self, new: NewUser) -> (Caller, String) {
+        let user = self.service.add_user(NewUser { password: Some(PASSWORD.into()), ..new }).await;
+        let email = user.unwrap().email;
+        let token = self.service.sign_in(&email, PASSWORD, &client(1)).await.unwrap().0;
+        (self.service.authenticate_session(&token).await.unwrap(), token)
+    }
+
+    /// The same user, by a new API key named "script".
+    pub async fn by_key(&self, caller: &Caller, access: Access) -> Caller {
+        let new = NewKey { name: "script".into(), access, expires_at: None };
+        let secret = self.service.create_key(caller, new).await.unwrap().secret;
+        self.service.authenticate_bearer(&secret).await.unwrap()
+    }
+}
+
+pub fn new_user(email: &str) -> NewUser {
+    NewUser { email: email.into(), ..NewUser::default() }
+}
+
+/// The secret in a one-time link.
+pub fn token_in(url: &str) -> String {
+    url.split_once("?token=").unwrap().1.to_owned()
+}
+
+pub fn client(host: u8) -> Client {
+    Client { address: Ipv4Addr::new(198, 51, 100, host).into(), user_agent: FIREFOX.into() }
+}
