@@ -2,18 +2,17 @@
 
 use model::{NewKey, ProblemCode, Tier};
 use serde_json::json;
-use service::{Gone, NewUser, SESSION_LIFETIME, UserChange};
+use service::{Gone, SESSION_LIFETIME, UserChange};
 use store::Table;
 
 use crate::{
-    people::ANN,
+    people::{ANN, form},
     world::{Answer, OLD, PASSWORD, World, client, go, new_user, refusal, settings},
 };
 
 async fn with_password() -> World {
     let world = World::new(settings()).await;
-    let ann = NewUser { password: Some(PASSWORD.into()), ..new_user(ANN) };
-    world.service.add_user(ann).await.unwrap();
+    world.service.add_user(form(ANN)).await.unwrap();
     world
 }
 

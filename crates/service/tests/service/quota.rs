@@ -11,9 +11,7 @@ use crate::world::{Answer, SETTLED, World, draft, refusal, settings};
 
 async fn limited_to(free: u64) -> (World, Caller) {
     let daily_links = DailyLinks { free, pro: free + 1 };
-    let world = World::new(Settings { daily_links, ..settings() }).await;
-    let ann = world.user("ann@example.com").await;
-    (world, ann)
+    World::with_ann_under(Settings { daily_links, ..settings() }).await
 }
 
 async fn used(world: &World, caller: &Caller) -> u64 {

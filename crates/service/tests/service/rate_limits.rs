@@ -22,8 +22,7 @@ fn exhaust(attempt: impl Fn() -> Result<()>) -> (usize, u64) {
 
 async fn on_tier(world: &World, tier: Tier) -> Caller {
     let email = format!("{tier}@example.com");
-    world.service.add_user(NewUser { tier: Some(tier), ..new_user(&email) }).await.unwrap();
-    world.service.act_as(&email).await.unwrap()
+    world.added(NewUser { tier: Some(tier), ..new_user(&email) }).await
 }
 
 fn address(text: &str) -> IpAddr {

@@ -15,7 +15,5 @@ use crate::world::{World, settings};
 async fn checking_world() -> (World, Caller) {
     let settings =
         Settings { check_destinations: true, allow_private_destinations: true, ..settings() };
-    let world = World::new(settings).await;
-    let ann = world.user("ann@example.com").await;
-    (world, ann)
+    World::with_ann_under(settings).await
 }

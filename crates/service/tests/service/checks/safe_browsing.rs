@@ -20,8 +20,7 @@ async fn start() -> (World, Caller, Site) {
     list(&google, &[]);
     let endpoint = Some(format!("http://{}", google.address));
     let safe_browsing = Some(SafeBrowsing { api_key: KEY.into(), endpoint });
-    let world = World::new(Settings { safe_browsing, ..settings() }).await;
-    let ann = world.user("ann@example.com").await;
+    let (world, ann) = World::with_ann_under(Settings { safe_browsing, ..settings() }).await;
     (world, ann, google)
 }
 

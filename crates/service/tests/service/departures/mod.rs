@@ -23,12 +23,8 @@ async fn lived_in() -> (World, Caller, Caller) {
     let (world, operator) = (World::new(settings()).await, Caller::operator());
     let invitation = NewInvitation { email: Some(ANN.into()), ..NewInvitation::default() };
     world.service.create_invitation(&operator, invitation).await.unwrap();
-    world
-        .service
-        .add_user(NewUser { name: Some("Ann Ames".into()), ..new_user(ANN) })
-        .await
-        .unwrap();
-    let (ann, bob) = (world.service.act_as(ANN).await.unwrap(), world.user(BOB).await);
+    let ann = world.added(NewUser { name: Some("Ann Ames".into()), ..new_user(ANN) }).await;
+    let bob = world.user(BOB).await;
     world.service.create_reset_link(&operator, ann.user().id).await.unwrap();
     world.by_key(&ann, Access::Full).await;
     world.create(&ann, json!({ "alias": "menu", "tags": ["lunch"] })).await.unwrap();

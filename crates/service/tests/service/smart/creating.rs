@@ -52,8 +52,7 @@ async fn a_full_bulk_is_answered_in_order_and_charged_in_one_write() {
 #[tokio::test]
 async fn a_refused_link_costs_nothing_and_the_quota_goes_to_the_first() {
     let daily_links = DailyLinks { free: 3, pro: 3 };
-    let world = World::new(Settings { daily_links, ..settings() }).await;
-    let ann = world.user("ann@example.com").await;
+    let (world, ann) = World::with_ann_under(Settings { daily_links, ..settings() }).await;
     let links = [
         json!({ "alias": "menu" }),
         json!({ "long_url": "not a url" }),

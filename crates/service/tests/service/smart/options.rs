@@ -162,8 +162,7 @@ async fn reuse_never_hands_out_a_link_that_behaves_otherwise() {
 #[tokio::test]
 async fn settings_cannot_let_a_script_in_or_forward_a_path_to_no_host() {
     let extra_schemes = ["mailto", "javascript", "data", "file"].map(String::from).into();
-    let world = World::new(Settings { extra_schemes, ..settings() }).await;
-    let ann = world.user("ann@example.com").await;
+    let (world, ann) = World::with_ann_under(Settings { extra_schemes, ..settings() }).await;
     for url in ["javascript:alert(1)", "DATA:text/html,a", "file:///a", "tel:1"] {
         let problem = refusal(world.create(&ann, json!({ "long_url": url })).await);
         assert_eq!(problem.code, ProblemCode::InvalidUrl, "{url}");

@@ -3,19 +3,19 @@
 use futures::{StreamExt, stream::BoxStream};
 use model::transfer::{ImportEvent, ImportOptions};
 use serde_json::json;
-use service::{NewUser, Result};
+use service::Result;
 use store::Table;
 use testkit::Kind;
 
-use super::{Home, on_disk};
+use super::{Home, numbered, on_disk};
 use crate::world::{NEW, SETTLED, World, draft};
 
 const LOOKUPS: [Table; 2] = [Table::LinkIds, Table::Destinations];
 
 #[tokio::test]
 async fn lookups_are_written_in_the_order_of_their_keys_and_then_serve_a_reuse() {
-    let home = unlimited().await;
-    home.import(file(2500)).await.refuses(&[]);
+    let home = Home::unlimited().await;
+    home.import(numbered(2500)).await.refuses(&[]);
     let calls = home.world.temp.faults.take_calls();
     for table in LOOKUPS {
         let writes = calls.iter().filter(|call| (call.kind, call.table) == (Kind::Write, table));
@@ -26,19 +26,19 @@ async fn lookups_are_written_in_the_order_of_their_keys_and_then_serve_a_reuse()
 
     let again = draft(json!({ "long_url": "https://example.com/7", "reuse": true }));
     let reused = home.world.service.create_link(&home.ann, again).await.unwrap();
-    assert_eq!(reused.link.short_code, "link-7");
+    assert_eq!(reused.link.short_code, "c7");
 }
 
 #[tokio::test]
 async fn an_import_that_is_stopped_writes_the_lookups_of_what_it_stored() {
-    let home = unlimited().await;
+    let home = Home::unlimited().await;
     drop(after_one_batch(&home).await);
     assert_eq!(counts(&home.world).await, [1000, 1000, 0]);
 }
 
 #[tokio::test]
 async fn a_long_import_does_not_keep_them_to_its_end() {
-    let home = unlimited().await;
+    let home = Home::unlimited().await;
     let mut events = after_one_batch(&home).await;
     home.world.wait(30);
     events.next().await.unwrap().unwrap();
@@ -47,7 +47,7 @@ async fn a_long_import_does_not_keep_them_to_its_end() {
 
 #[tokio::test]
 async fn the_reconciler_writes_those_of_an_import_that_died_and_check_waits_for_it() {
-    let home = unlimited().await;
+    let home = Home::unlimited().await;
     let world = &home.world;
     let _never_asked_again = after_one_batch(&home).await;
     world.wait(59);
@@ -64,10 +64,10 @@ async fn the_reconciler_writes_those_of_an_import_that_died_and_check_waits_for_
 #[tokio::test]
 async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_the_import_goes_on() {
     for stall in [0, SETTLED] {
-        let home = unlimited().await;
+        let home = Home::unlimited().await;
         let (world, events) = (&home.world, after_one_batch(&home).await);
-        world.service.delete_link(&home.ann, "link-7").await.unwrap();
-        world.edit(&home.ann, "link-8", json!({ "long_url": NEW })).await.unwrap();
+        world.service.delete_link(&home.ann, "c7").await.unwrap();
+        world.edit(&home.ann, "c8", json!({ "long_url": NEW })).await.unwrap();
         world.service.finish_writes().await;
         world.wait(stall);
         world.service.reconcile().await.unwrap();
@@ -80,23 +80,13 @@ async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_th
     }
 }
 
-async fn unlimited() -> Home {
-    let home = Home::new().await;
-    let new = NewUser { email: "root@example.com".into(), is_admin: true, ..NewUser::default() };
-    home.world.service.add_user(new).await.unwrap();
-    let ann = home.world.service.act_as("root@example.com").await.unwrap();
-    Home { ann, ..home }
-}
-
-fn file(rows: usize) -> String {
-    let rows = (0..rows).map(|row| format!("link-{row},https://example.com/{row}\n"));
-    format!("code,url\n{}", rows.collect::<String>())
-}
-
 /// An import of three batches, which waits to be asked for its second.
 async fn after_one_batch(home: &Home) -> BoxStream<'static, Result<ImportEvent>> {
-    let import =
-        home.world.service.import_file(&home.ann, on_disk(file(2500)), ImportOptions::default());
+    let import = home.world.service.import_file(
+        &home.ann,
+        on_disk(numbered(2500)),
+        ImportOptions::default(),
+    );
     let mut events = import.await.unwrap();
     while !matches!(events.next().await.unwrap().unwrap(), ImportEvent::Progress(_)) {}
     home.world.service.finish_writes().await;

@@ -5,12 +5,12 @@ use std::io::{Cursor, Read, Write};
 use model::transfer::LinkFileFormat;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use serde_json::json;
-use service::{Error, NewUser};
+use service::Error;
 use testkit::Fuzzer;
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::Home;
-use crate::world::{NEW, OLD, World, new_user, settings};
+use crate::world::{NEW, OLD};
 
 const CASES_FOR_A_STORE: usize = 10;
 const TEXTS: [&str; 11] = [
@@ -34,7 +34,7 @@ async fn a_mutated_text_is_refused_or_imported_as_foreseen_and_only_once() {
     let mut samples: Vec<Vec<u8>> = TEXTS.map(Vec::from).into();
     let wide = format!("\u{FEFF}{}", TEXTS[7]);
     samples.push(wide.encode_utf16().flat_map(u16::to_le_bytes).collect());
-    let home = unlimited().await;
+    let home = Home::unlimited().await;
     let smart = json!({
         "alias": "menü", "title": "=1+1", "note": "a\n\"b\"", "tags": ["x", "y"], "max_clicks": 5,
         "expires_at": "2031-02-03T04:05:06Z", "rules": [{ "long_url": OLD, "os": ["ios"] }],
@@ -72,10 +72,10 @@ async fn a_mutated_workbook_is_refused_or_imported_as_foreseen_and_only_once() {
 }
 
 async fn check(files: impl Iterator<Item = Vec<u8>>) {
-    let (mut home, mut links) = (unlimited().await, 0);
+    let (mut home, mut links) = (Home::unlimited().await, 0);
     for (file, case) in files.zip(1..) {
         if case % CASES_FOR_A_STORE == 0 {
-            home = unlimited().await;
+            home = Home::unlimited().await;
         }
         let foreseen = match home.import_with(&file, json!({ "dry_run": true })).await {
             Ok(report) => report,
@@ -92,12 +92,6 @@ async fn check(files: impl Iterator<Item = Vec<u8>>) {
         links += created;
     }
     assert!(links > 0);
-}
-
-async fn unlimited() -> Home {
-    let (world, email) = (World::new(settings()).await, "ann@example.com");
-    world.service.add_user(NewUser { is_admin: true, ..new_user(email) }).await.unwrap();
-    Home { ann: world.service.act_as(email).await.unwrap(), world }
 }
 
 fn parts_of_a_workbook() -> Vec<(String, Vec<u8>)> {

@@ -23,9 +23,12 @@ use model::{
     },
 };
 use serde_json::{Value, json};
-use service::{Caller, Result, Settings};
+use service::{Caller, NewUser, Result, Settings};
 
-use crate::world::{World, refusal, settings};
+use crate::{
+    people::ANN,
+    world::{World, new_user, refusal, settings},
+};
 
 /// An instance, and the user who imports into it.
 struct Home {
@@ -50,8 +53,14 @@ impl Home {
     }
 
     async fn with(settings: Settings) -> Self {
-        let world = World::new(settings).await;
-        let ann = world.user("ann@example.com").await;
+        let (world, ann) = World::with_ann_under(settings).await;
+        Self { world, ann }
+    }
+
+    /// Its user has no quota.
+    async fn unlimited() -> Self {
+        let world = World::new(settings()).await;
+        let ann = world.added(NewUser { is_admin: true, ..new_user(ANN) }).await;
         Self { world, ann }
     }
 

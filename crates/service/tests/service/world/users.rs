@@ -3,28 +3,37 @@
 use std::net::Ipv4Addr;
 
 use model::{Access, NewKey};
-use service::{Caller, Client, NewUser};
+use service::{Caller, Client, NewUser, Settings};
 
 use super::{FIREFOX, World, settings};
+use crate::people::ANN;
 
 pub const PASSWORD: &str = "correct horse";
 
 impl World {
     pub async fn with_ann() -> (Self, Caller) {
-        let world = Self::new(settings()).await;
-        let ann = world.user("ann@example.com").await;
+        Self::with_ann_under(settings()).await
+    }
+
+    pub async fn with_ann_under(settings: Settings) -> (Self, Caller) {
+        let world = Self::new(settings).await;
+        let ann = world.user(ANN).await;
         (world, ann)
     }
 
     pub async fn user(&self, email: &str) -> Caller {
-        self.service.add_user(NewUser { email: email.into(), ..NewUser::default() }).await.unwrap();
-        self.service.act_as(email).await.unwrap()
+        self.added(new_user(email)).await
+    }
+
+    /// A new user, as the command line acts for them.
+    pub async fn added(&self, new: NewUser) -> Caller {
+        let user = self.service.add_user(new).await.unwrap();
+        self.service.act_as(&user.email).await.unwrap()
     }
 
     /// An admin on the unlimited tier, by a session.
     pub async fn admin(&self, email: &str) -> Caller {
-        let new = NewUser { email: email.into(), is_admin: true, ..NewUser::default() };
-        self.signed_up(new).await.0
+        self.signed_up(NewUser { is_admin: true, ..new_user(email) }).await.0
     }
 
     /// A new user with [`PASSWORD`], and the token of the session that they call by.
