@@ -170,7 +170,7 @@ async fn a_code_that_collides_with_a_code_or_an_alias_is_drawn_again() {
         assert_eq!(world.visit(&code).await, go(NEW));
         assert_eq!(world.visit(taken).await, go(OLD));
     }
-    assert_eq!(world.service.quota(&bob).await.unwrap().used, 2);
+    assert_eq!(world.charged(&bob).await, 2);
 }
 
 #[tokio::test]

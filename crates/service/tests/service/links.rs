@@ -164,7 +164,7 @@ async fn reuse_returns_the_callers_own_link_free_of_charge() {
     let again = draft(json!({ "long_url": " EXAMPLE.com/old", "reuse": true }));
     let hers = world.service.create_link(&ann, again.clone()).await.unwrap();
     assert_eq!((hers.is_reused, hers.link.short_code.as_str()), (true, "menu"));
-    assert_eq!(world.service.quota(&ann).await.unwrap().used, 1);
+    assert_eq!(world.charged(&ann).await, 1);
 
     assert!(!world.service.create_link(&bob, again).await.unwrap().is_reused);
     for fields in [json!({}), json!({ "alias": "other", "reuse": true })] {

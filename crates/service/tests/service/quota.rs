@@ -14,10 +14,6 @@ async fn limited_to(free: u64) -> (World, Caller) {
     World::with_ann_under(Settings { daily_links, ..settings() }).await
 }
 
-async fn used(world: &World, caller: &Caller) -> u64 {
-    world.service.quota(caller).await.unwrap().used
-}
-
 #[tokio::test]
 async fn racing_instances_use_the_whole_quota_and_no_more() {
     for asked in [20, 35] {
@@ -29,7 +25,7 @@ async fn racing_instances_use_the_whole_quota_and_no_more() {
         for result in refused {
             assert_eq!(refusal(result).code, ProblemCode::QuotaExceeded);
         }
-        assert_eq!((made.len(), used(&world, &ann).await), (20, 20));
+        assert_eq!((made.len(), world.charged(&ann).await), (20, 20));
         assert_eq!(world.rows(Table::Urls).await.len(), 20);
     }
 }
@@ -81,10 +77,9 @@ async fn a_create_that_loses_its_alias_or_its_stem_in_a_race_is_refunded_once() 
         assert_eq!(refusal(lost).code, ProblemCode::AliasTaken);
 
         let owned = world.list(&ann, json!({})).await.len() as u64;
-        assert_eq!(used(&world, &ann).await, owned);
-        world.wait(SETTLED);
-        world.service.reconcile().await.unwrap();
-        assert_eq!(used(&world, &ann).await, owned);
+        assert_eq!(world.charged(&ann).await, owned);
+        world.reconcile_settled().await;
+        assert_eq!(world.charged(&ann).await, owned);
         assert_eq!(world.codes(&winner, json!({ "q": "menu" })).await, ["menu"]);
     }
 }
@@ -98,12 +93,12 @@ async fn rival_reconcilers_refund_a_failed_write_once_it_can_no_longer_land() {
     world.heal();
     world.wait(10);
     world.service.reconcile().await.unwrap();
-    assert_eq!(used(&world, &ann).await, 2);
+    assert_eq!(world.charged(&ann).await, 2);
 
     world.wait(SETTLED);
     let other = world.instance();
     tokio::try_join!(world.service.reconcile(), other.reconcile()).unwrap();
-    assert_eq!(used(&world, &ann).await, 1);
+    assert_eq!(world.charged(&ann).await, 1);
     assert_eq!(world.visit("menu").await, Answer::Unknown);
     assert!(world.rows(Table::PendingWrites).await.is_empty());
 }
@@ -116,9 +111,8 @@ async fn a_failed_create_is_refunded_even_if_its_alias_is_then_tried_again() {
     world.heal();
     world.wait(1);
     world.alias(&ann, "menu").await.unwrap();
-    world.wait(SETTLED);
-    world.service.reconcile().await.unwrap();
-    assert_eq!(used(&world, &ann).await, 1);
+    world.reconcile_settled().await;
+    assert_eq!(world.charged(&ann).await, 1);
 }
 
 #[tokio::test]
@@ -132,11 +126,10 @@ async fn a_lost_reply_gives_one_link_and_one_charge() {
         let (world, ann) = World::with_ann().await;
         world.once(Kind::WriteIf, table, Fault::LoseReply);
         let link = world.create(&ann, fields).await.unwrap();
-        world.wait(SETTLED);
-        world.service.reconcile().await.unwrap();
+        world.reconcile_settled().await;
         assert_eq!(world.codes(&ann, json!({})).await, [link.short_code], "{table:?}");
         assert_eq!(world.rows(Table::Urls).await.len(), 1, "{table:?}");
-        assert_eq!(used(&world, &ann).await, 1, "{table:?}");
+        assert_eq!(world.charged(&ann).await, 1, "{table:?}");
     }
 }
 

@@ -50,7 +50,7 @@ async fn another_instance_mends_the_index_after_an_outage_without_scanning_urls(
     assert!(!calls.iter().any(|call| call.kind == Kind::Scan && call.table == Table::Urls));
     assert!(world.rows(Table::PendingWrites).await.is_empty());
     assert_eq!(world.rows(Table::UserUrls).await.len(), 2);
-    assert_eq!(world.service.quota(&ann).await.unwrap().used, 3);
+    assert_eq!(world.charged(&ann).await, 3);
     assert_eq!(check(&world, false).await, (2, Vec::new()));
 }
 
@@ -87,9 +87,7 @@ async fn a_deleted_link_leaves_only_its_reservation_in_the_end() {
     world.alias(&ann, "menu").await.unwrap();
     world.edit(&ann, "menu", json!({ "long_url": NEW })).await.unwrap();
     world.service.delete_link(&ann, "menu").await.unwrap();
-    world.service.finish_writes().await;
-    world.wait(SETTLED);
-    world.service.reconcile().await.unwrap();
+    world.reconcile_settled().await;
     for table in [
         Table::PendingWrites,
         Table::UserUrls,
@@ -110,9 +108,7 @@ async fn tidying_after_a_delete_spares_the_link_that_took_its_code() {
     world.service.delete_link(&ann, "menu").await.unwrap();
     world.heal();
     world.create(&ann, json!({ "alias": "menu", "long_url": NEW })).await.unwrap();
-    world.service.finish_writes().await;
-    world.wait(SETTLED);
-    world.service.reconcile().await.unwrap();
+    world.reconcile_settled().await;
     assert!(!world.stores(OLD).await);
     assert_eq!(world.codes(&ann, json!({})).await, ["menu"]);
     assert_eq!(check(&world, false).await, (1, Vec::new()));

@@ -6,18 +6,17 @@ use clicks::{Batch, Network, Visit};
 use futures::future::{join, join_all};
 use model::{BulkAction, Link};
 use serde_json::json;
-use service::{Caller, Error, Knock, Step, Verdict};
+use service::{Caller, Error, Step, Verdict};
 use tokio::time::sleep;
 
 use super::fleet::Fleet;
-use crate::world::{VISITOR, draft, patch};
+use crate::world::{FIREFOX, draft, knock_at, patch};
 
 pub const MAX_CLICKS: u64 = 3;
 const STEPS: usize = 12;
 /// Few, and alike, so that clients fight over them.
 const ALIASES: [&str; 10] =
     ["menu", "Menu", "menu/a", "menu.", "map", "MAP/b", "shop", "shop+", "faq", "cv"];
-const BROWSER: &[u8] = b"Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 
 /// The model of one link that was acknowledged.
 #[derive(Debug, Default)]
@@ -171,17 +170,7 @@ impl Actor<'_> {
             let target = match entry.verdict(at) {
                 Verdict::Go(target) => target,
                 Verdict::Smart(smart) => {
-                    let (address, user_agent) = (VISITOR.into(), BROWSER);
-                    let knock = Knock {
-                        at,
-                        address,
-                        country: None,
-                        user_agent,
-                        languages: "",
-                        query: None,
-                        is_probe: false,
-                    };
-                    let step = service.approach(smart, &knock).await;
+                    let step = service.approach(smart, &knock_at(at)).await;
                     matches!(step, Ok(Step::Go(_))).then_some(&smart.target)?
                 }
                 Verdict::Gone(_) | Verdict::Unknown => return None,
@@ -197,7 +186,7 @@ impl Actor<'_> {
                 visitor: self.fleet.random.u64(),
                 network: Network::default(),
                 country: None,
-                user_agent: BROWSER,
+                user_agent: FIREFOX.as_bytes(),
                 referrer: b"",
             })
         };

@@ -26,7 +26,7 @@ async fn every_code_leads_to_one_link_with_one_count_and_one_charge() {
         assert_eq!(world.service.link(&ann, code).await.unwrap().click_count, 7);
         assert_eq!(world.codes(&ann, json!({ "q": code })).await, ["third"]);
     }
-    assert_eq!(world.service.quota(&ann).await.unwrap().used, 1);
+    assert_eq!(world.charged(&ann).await, 1);
     settle(&world).await;
 }
 

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use model::{NewLink, ProblemCode, limits::BULK_CREATES};
 use serde_json::json;
-use service::{Caller, Created, DailyLinks, Result, Settings};
+use service::{Created, DailyLinks, Result, Settings};
 use store::Table;
 use testkit::Kind;
 
@@ -24,10 +24,6 @@ fn refusals(results: Vec<Result<Created>>) -> Vec<Option<ProblemCode>> {
     results.into_iter().map(|made| made.is_err().then(|| refusal(made).code)).collect()
 }
 
-async fn used(world: &World, caller: &Caller) -> u64 {
-    world.service.quota(caller).await.unwrap().used
-}
-
 #[tokio::test]
 async fn a_full_bulk_is_answered_in_order_and_charged_in_one_write() {
     let (world, ann) = World::with_ann().await;
@@ -42,7 +38,7 @@ async fn a_full_bulk_is_answered_in_order_and_charged_in_one_write() {
     let calls = world.take_calls().await;
     let charges =
         calls.iter().filter(|it| it.table == Table::UsersCounters && it.kind != Kind::Get);
-    assert_eq!((charges.count(), used(&world, &ann).await), (1, 1000));
+    assert_eq!((charges.count(), world.charged(&ann).await), (1, 1000));
     assert_eq!(world.list(&ann, json!({ "limit": 200 })).await.len(), BULK_CREATES);
     for n in [0, 499, 999] {
         assert_eq!(world.visit(&codes[n]).await, go(&format!("{OLD}/{n}")));
@@ -65,7 +61,7 @@ async fn a_refused_link_costs_nothing_and_the_quota_goes_to_the_first() {
     let (invalid, taken, over) =
         (ProblemCode::InvalidUrl, ProblemCode::AliasTaken, ProblemCode::QuotaExceeded);
     assert_eq!(refusals(results), [None, Some(invalid), Some(taken), None, None, Some(over)]);
-    assert_eq!((world.visit("menu").await, used(&world, &ann).await), (go(OLD), 3));
+    assert_eq!((world.visit("menu").await, world.charged(&ann).await), (go(OLD), 3));
 
     let same = vec![draft(json!({ "alias": "late" })); 12];
     let results = world.service.create_links(&ann, same, None).await.unwrap();
@@ -85,7 +81,7 @@ async fn a_repeat_gets_the_same_links_from_any_instance_for_a_day() {
     assert!(again.iter().flatten().flatten().all(|made| made.is_replayed));
     assert_eq!(codes(again), racing[0]);
     settle(&world).await;
-    assert_eq!((world.codes(&ann, json!({})).await.len(), used(&world, &ann).await), (3, 3));
+    assert_eq!((world.codes(&ann, json!({})).await.len(), world.charged(&ann).await), (3, 3));
 
     world.wait(23 * 3600);
     let later = world.service.create_link_once(&ann, draft(json!({})), KEY).await.unwrap();
@@ -138,7 +134,7 @@ async fn a_retry_after_a_crash_at_any_step_gives_each_link_once_and_charges_it_o
         // A charge whose intent was not saved cannot be traced, and stays.
         let traced = world.rows(Table::PendingWrites).await.len() as u64;
         let untraced = match world.rows(Table::Urls).await.len() {
-            0 => used(&world, &ann).await - traced,
+            0 => world.charged(&ann).await - traced,
             _ => 0,
         };
 
@@ -150,7 +146,7 @@ async fn a_retry_after_a_crash_at_any_step_gives_each_link_once_and_charges_it_o
         listed.sort();
         assert_eq!(listed, made, "{writes}");
         assert_eq!(world.rows(Table::Urls).await.len(), 3, "{writes}");
-        assert_eq!(used(&world, &ann).await, 3 + untraced, "{writes}");
+        assert_eq!(world.charged(&ann).await, 3 + untraced, "{writes}");
         if !has_crashed {
             assert!(writes > 8);
             break;

@@ -6,22 +6,12 @@ use service::{Gone, Knock, Result, Service, Step, Verdict};
 use store::Table;
 use testkit::{Fault, Kind};
 
-use crate::world::{NEW, VISITOR, World};
-
-const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
+use crate::world::{NEW, World, knock_at};
 
 async fn knock(service: &Service, path: &str) -> Result<Step> {
     let entry = service.resolve(path).await?;
     let Verdict::Smart(link) = entry.verdict(service.now()) else { panic!("{path} is not smart") };
-    let knock = Knock {
-        at: service.now(),
-        address: VISITOR.into(),
-        country: None,
-        user_agent: BROWSER.as_bytes(),
-        languages: "de",
-        query: Some("a=1"),
-        is_probe: false,
-    };
+    let knock = Knock { languages: "de", query: Some("a=1"), ..knock_at(service.now()) };
     service.approach(link, &knock).await
 }
 

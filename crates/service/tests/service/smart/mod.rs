@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering;
 use model::{Domain, Link, encode_code, split_link_name};
 use service::{Caller, Service, path_on};
 
-use crate::world::{Answer, SETTLED, World, answer};
+use crate::world::{Answer, World, answer};
 
 const HOST: &str = "b.example.net";
 
@@ -46,8 +46,6 @@ async fn crash_after(world: &World, writes: usize, work: impl AsyncFnOnce(&Servi
 
 /// Lets the reconciler finish, after which the indexes must agree with the links.
 async fn settle(world: &World) {
-    world.service.finish_writes().await;
-    world.wait(SETTLED);
-    world.service.reconcile().await.unwrap();
+    world.reconcile_settled().await;
     world.service.check_indexes(false, |found| panic!("an index {}", found.fault)).await.unwrap();
 }

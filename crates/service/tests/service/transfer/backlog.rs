@@ -73,9 +73,7 @@ async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_th
         world.service.reconcile().await.unwrap();
 
         drop(events);
-        world.service.finish_writes().await;
-        world.wait(SETTLED);
-        world.service.reconcile().await.unwrap();
+        world.reconcile_settled().await;
         assert_eq!(counts(world).await, [999, 999, 0], "after a stall of {stall} s");
     }
 }

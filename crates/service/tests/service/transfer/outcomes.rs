@@ -8,7 +8,7 @@ use service::{Caller, DailyLinks, Settings};
 use testkit::{Fault, Kind};
 
 use super::{Home, numbered, on_disk};
-use crate::world::{OLD, SETTLED, go, refusal, settings};
+use crate::world::{OLD, go, refusal, settings};
 
 async fn with_quota(free: u64) -> Home {
     Home::with(Settings { daily_links: DailyLinks { free, pro: free }, ..settings() }).await
@@ -88,7 +88,7 @@ async fn a_file_imported_twice_makes_no_duplicates_and_is_charged_once() {
     let before = home.links().await;
     assert_eq!(home.import(&file).await.counts(), [0, 2, 0, 0]);
     assert_eq!(home.links().await, before);
-    assert_eq!(home.world.service.quota(&home.ann).await.unwrap().used, 2);
+    assert_eq!(home.world.charged(&home.ann).await, 2);
 }
 
 #[tokio::test]
@@ -108,8 +108,7 @@ async fn importing_again_after_a_crash_at_any_write_finishes_the_job() {
         home.world.service = home.world.instance();
 
         home.import(&file).await.refuses(&[]);
-        home.world.wait(SETTLED);
-        home.world.service.reconcile().await.unwrap();
+        home.world.reconcile_settled().await;
         let mut clicks: Vec<_> = home.links().await.iter().map(|link| link.click_count).collect();
         clicks.sort_unstable();
         assert_eq!(clicks, [5, 6, 7], "after {writes} writes");

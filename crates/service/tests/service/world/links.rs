@@ -41,6 +41,11 @@ impl World {
     pub async fn codes(&self, caller: &Caller, query: Value) -> Vec<String> {
         self.list(caller, query).await.into_iter().map(|link| link.short_code).collect()
     }
+
+    /// How many links the caller has been charged for today.
+    pub async fn charged(&self, caller: &Caller) -> u64 {
+        self.service.quota(caller).await.unwrap().used
+    }
 }
 
 pub fn draft(mut fields: Value) -> NewLink {

@@ -19,7 +19,7 @@ use testkit::{TempStore, TestClock, seeded};
 pub use self::{
     links::{NEW, OLD, draft, patch},
     users::{PASSWORD, client, new_user, token_in},
-    visits::{Answer, FIREFOX, VISITOR, answer, go, visit},
+    visits::{Answer, FIREFOX, VISITOR, answer, go, knock_at, visit},
 };
 
 /// By this age the reconciler takes a write to have landed, or to be lost.
@@ -60,6 +60,13 @@ impl World {
 
     pub fn wait(&self, seconds: u64) {
         self.clock.advance(Duration::from_secs(seconds));
+    }
+
+    /// Runs the reconciler once every write so far has landed, or counts as lost.
+    pub async fn reconcile_settled(&self) {
+        self.service.finish_writes().await;
+        self.wait(SETTLED);
+        self.service.reconcile().await.unwrap();
     }
 }
 

@@ -4,7 +4,7 @@ use std::{net::Ipv4Addr, sync::Arc};
 
 use clicks::{Journal, Places, Recorder, Request, VisitorKeys, Worker, drain};
 use model::{Timestamp, encode_code};
-use service::{Entry, Gone, Service, Verdict};
+use service::{Entry, Gone, Knock, Service, Verdict};
 use tempfile::TempDir;
 
 use super::World;
@@ -74,6 +74,19 @@ pub fn go(location: &str) -> Answer {
 
 pub async fn visit(service: &Service, code: &str) -> Answer {
     answer(&service.resolve(&encode_code(code)).await.unwrap(), service.now())
+}
+
+/// A person in a browser, who sends no query and names no language.
+pub fn knock_at(at: Timestamp) -> Knock<'static> {
+    Knock {
+        at,
+        address: VISITOR.into(),
+        country: None,
+        user_agent: FIREFOX.as_bytes(),
+        languages: "",
+        query: None,
+        is_probe: false,
+    }
 }
 
 pub fn answer(entry: &Entry, now: Timestamp) -> Answer {
