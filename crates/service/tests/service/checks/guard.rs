@@ -9,8 +9,9 @@ use std::{
 
 use http::StatusCode;
 use service::checks::{FetchLimits, Fetcher, Network, Unfetched};
+use testkit::{Page, Site};
 
-use super::site::{INNER, LIMITS, OPEN, Page, Site, addresses_of, fetcher, network};
+use super::network::{INNER, LIMITS, OPEN, addresses_of, fetcher, network};
 
 const REFUSED: Result<StatusCode, Unfetched> = Err(Unfetched::NotPublic("an inner address"));
 const INNER_HOSTS: [&str; 6] =

@@ -2,9 +2,9 @@
 //! guard could reach only these tests' own servers.
 
 mod guard;
+mod network;
 mod recheck;
 mod safe_browsing;
-mod site;
 mod titles;
 
 use service::{Caller, Settings};

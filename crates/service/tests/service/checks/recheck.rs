@@ -1,12 +1,14 @@
+//! The daily visit to destinations, which flags the broken ones.
+
 use futures::future::join_all;
 use serde_json::json;
 use service::{Caller, checks::FetchLimits};
 use store::Table;
-use testkit::Kind;
+use testkit::{Kind, Page, Site};
 
 use super::{
     checking_world,
-    site::{INNER, LIMITS, OPEN, Page, Site, fetcher},
+    network::{INNER, LIMITS, OPEN, fetcher},
 };
 use crate::world::{World, draft};
 

@@ -4,8 +4,9 @@
 use model::{ProblemCode, query_pairs};
 use serde_json::json;
 use service::{Caller, Settings, checks::SafeBrowsing};
+use testkit::{Page, Site};
 
-use super::site::{OPEN, Page, Site};
+use super::network::OPEN;
 use crate::world::{OLD, World, draft, refusal, settings};
 
 const KEY: &str = "a-secret-key";

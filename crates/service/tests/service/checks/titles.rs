@@ -1,13 +1,16 @@
+//! Fetching a title for a link that was made without one.
+
 use std::time::Duration;
 
 use clicks::Agent;
 use encoding_rs::SHIFT_JIS;
 use serde_json::json;
 use service::{Settings, checks::WAITING_TITLES};
+use testkit::{Page, Site};
 
 use super::{
     checking_world,
-    site::{INNER, LIMITS, OPEN, Page, Site, fetcher},
+    network::{INNER, LIMITS, OPEN, fetcher},
 };
 use crate::world::{World, draft, settings};
 

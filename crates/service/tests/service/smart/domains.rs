@@ -1,3 +1,5 @@
+//! Custom domains: their codes, and who may use them.
+
 use model::{Domain, ProblemCode};
 use serde_json::json;
 use service::{Caller, Gone};

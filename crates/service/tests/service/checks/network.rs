@@ -1,4 +1,4 @@
-//! Web servers on loopback, and a network in which one loopback address counts as public.
+//! A network in which one loopback address counts as public.
 
 use std::{
     future, io,
@@ -9,7 +9,6 @@ use std::{
 
 use futures::FutureExt;
 use service::checks::{FetchLimits, Fetcher, Network};
-pub use testkit::{Page, Site};
 
 pub const OPEN: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 pub const INNER: IpAddr = IpAddr::V4(Ipv4Addr::new(127, 0, 0, 2));
