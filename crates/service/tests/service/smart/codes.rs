@@ -224,19 +224,6 @@ async fn adding_and_removing_codes_cannot_reserve_them_without_end() {
 }
 
 #[tokio::test]
-async fn a_link_cannot_move_to_the_domain_that_it_has_led_to_since_before_that_was_added() {
-    let (world, ann) = World::with_ann().await;
-    let long_url = format!("https://{}/loop", super::HOST);
-    world.create(&ann, json!({ "alias": "loop", "long_url": long_url })).await.unwrap();
-    super::add_domain(&world, None).await;
-    let problem = refusal(world.edit(&ann, "loop", json!({ "domain": super::HOST })).await);
-    assert_eq!(
-        (problem.code, problem.field.as_deref()),
-        (ProblemCode::InvalidUrl, Some("long_url"))
-    );
-}
-
-#[tokio::test]
 async fn a_path_under_a_deleted_link_is_gone_unless_a_shorter_code_forwards_it() {
     let (world, ann) = World::with_ann().await;
     for alias in ["docs", "docs/old"] {

@@ -124,3 +124,16 @@ async fn a_domain_that_cannot_work_is_refused_at_its_field() {
     let saved = world.service.save_domain(&admin, domain).await.unwrap();
     assert_eq!(saved.host, "xn--bcher-kva.example");
 }
+
+#[tokio::test]
+async fn a_link_cannot_move_to_the_domain_that_it_has_led_to_since_before_that_was_added() {
+    let (world, ann) = World::with_ann().await;
+    let long_url = format!("https://{HOST}/loop");
+    world.create(&ann, json!({ "alias": "loop", "long_url": long_url })).await.unwrap();
+    add_domain(&world, None).await;
+    let problem = refusal(world.edit(&ann, "loop", json!({ "domain": HOST })).await);
+    assert_eq!(
+        (problem.code, problem.field.as_deref()),
+        (ProblemCode::InvalidUrl, Some("long_url"))
+    );
+}

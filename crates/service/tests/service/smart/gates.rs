@@ -100,15 +100,3 @@ async fn a_preview_leaves_out_rules_that_need_a_parameter_or_are_not_in_force() 
     };
     assert_eq!(preview.destinations, [&link.long_url, NEW]);
 }
-
-#[tokio::test]
-async fn a_password_that_no_field_can_take_is_refused_and_a_parameter_is_stored_trimmed() {
-    let (world, ann) = World::with_ann().await;
-    let problem = crate::world::refusal(world.create(&ann, json!({ "password": "a\nb" })).await);
-    assert!(problem.detail.contains("line break"), "{problem}");
-
-    let query = json!({ "name": "a", "value": format!("1{}", " ".repeat(60_000)) });
-    let link = world.create(&ann, json!({ "rules": [{ "long_url": NEW, "query": query }] })).await;
-    let query = link.unwrap().options.rules[0].query.clone().unwrap();
-    assert_eq!(query.value.as_deref(), Some("1"));
-}

@@ -173,3 +173,19 @@ async fn settings_cannot_let_a_script_in_or_forward_a_path_to_no_host() {
     let problem = refusal(world.edit(&ann, &code, json!({ "forward_path": true })).await);
     assert_eq!(problem.field.as_deref(), Some("forward_path"));
 }
+
+#[tokio::test]
+async fn a_password_that_no_field_can_take_is_refused() {
+    let (world, ann) = World::with_ann().await;
+    let problem = refusal(world.create(&ann, json!({ "password": "a\nb" })).await);
+    assert!(problem.detail.contains("line break"), "{problem}");
+}
+
+#[tokio::test]
+async fn a_rules_parameter_is_stored_trimmed() {
+    let (world, ann) = World::with_ann().await;
+    let query = json!({ "name": "a", "value": format!("1{}", " ".repeat(60_000)) });
+    let link = world.create(&ann, json!({ "rules": [{ "long_url": NEW, "query": query }] })).await;
+    let query = link.unwrap().options.rules[0].query.clone().unwrap();
+    assert_eq!(query.value.as_deref(), Some("1"));
+}
