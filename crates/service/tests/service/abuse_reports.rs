@@ -142,6 +142,6 @@ async fn a_deleted_blocked_links_code_stays_reserved_for_good() {
     world.service.delete_link(&ann, "menu").await.unwrap();
     let lifted = world.service.block_link(&admin, "menu", None).await;
     assert_eq!(refusal(lifted).code, ProblemCode::NotFound);
-    refusal(world.alias(&ann, "menu").await);
+    assert_eq!(refusal(world.alias(&ann, "menu").await).code, ProblemCode::AliasTaken);
     assert!(matches!(world.visit("menu").await, Answer::Gone(_)));
 }

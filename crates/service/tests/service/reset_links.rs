@@ -17,7 +17,8 @@ async fn a_reset_link_sets_the_password_once_and_ends_other_sessions() {
     let token = token_in(&service.create_reset_link(&admin, ann.user().id).await.unwrap().url);
     assert!(!world.stores(&token[24..]).await);
     assert_eq!(service.check_reset_link(&token).await.unwrap(), ANN);
-    refusal(service.authenticate_session(&token).await);
+    let as_session = service.authenticate_session(&token).await;
+    assert_eq!(refusal(as_session).code, ProblemCode::Unauthenticated);
     let (from, other) = (client(1), world.instance());
     let short = service.use_reset_link(&token, "short", &from).await;
     assert_eq!(refusal(short).field.as_deref(), Some("password"));
@@ -32,8 +33,10 @@ async fn a_reset_link_sets_the_password_once_and_ends_other_sessions() {
     };
     assert_eq!(refusal(lost).code, ProblemCode::LinkExpired);
     service.authenticate_session(&fresh.0).await.unwrap();
-    refusal(service.authenticate_session(&session).await);
-    refusal(service.sign_in(ANN, PASSWORD, &from).await);
+    let ended = service.authenticate_session(&session).await;
+    assert_eq!(refusal(ended).code, ProblemCode::Unauthenticated);
+    let with_old = service.sign_in(ANN, PASSWORD, &from).await;
+    assert_eq!(refusal(with_old).code, ProblemCode::WrongCredentials);
     service.sign_in(ANN, password, &from).await.unwrap();
 }
 

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::json;
-use service::{Gone, Knock, Result, Service, Step, Verdict};
+use service::{Gone, Knock, Result, Service, Step, Unforwardable, Verdict};
 use store::Table;
 use testkit::{Fault, Kind};
 
@@ -16,7 +16,7 @@ async fn knock(service: &Service, path: &str) -> Result<Step> {
 }
 
 async fn passes(service: &Service, path: &str) -> bool {
-    matches!(knock(service, path).await, Ok(Step::Go(_)))
+    matches!(knock(service, path).await.unwrap(), Step::Go(_))
 }
 
 #[tokio::test]
@@ -78,7 +78,8 @@ async fn a_path_that_is_refused_uses_no_visit_and_a_new_link_starts_with_none_us
     for _ in 0..2 {
         let fields = json!({ "alias": "menu", "max_clicks": 1, "forward_path": true });
         world.create(&ann, fields).await.unwrap();
-        assert!(!passes(&world.service, "menu/../a").await);
+        let climbing = knock(&world.service, "menu/../a").await.unwrap();
+        assert_eq!(climbing, Step::Unforwardable(Unforwardable::Climbs));
         assert!(passes(&world.service, "menu/a").await);
         assert!(!passes(&world.service, "menu/b").await);
         world.service.delete_link(&ann, "menu").await.unwrap();

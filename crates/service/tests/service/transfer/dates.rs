@@ -1,8 +1,10 @@
 //! The order of day and month, and times that have no zone.
 
 use serde_json::json;
+use service::Gone;
 
 use super::Home;
+use crate::world::Answer;
 
 fn dated(dates: &[&str]) -> String {
     let row = |(n, date)| format!("d{n},https://example.com/,{date}\n");
@@ -55,4 +57,5 @@ async fn the_zone_option_applies_only_to_times_that_have_none() {
 async fn a_link_that_has_expired_arrives_expired() {
     let (home, _) = Home::of("code,url,expires\nold,https://example.com/,2020-01-01\n").await;
     home.has("old", json!({ "expires_at": "2020-01-01T00:00:00Z" })).await;
+    assert_eq!(home.world.visit("old").await, Answer::Gone(Gone::Expired));
 }
