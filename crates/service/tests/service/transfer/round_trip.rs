@@ -1,7 +1,7 @@
 //! Exports, and importing them into an empty instance.
 
 use model::{Link, transfer::LinkFileFormat};
-use proptest::{collection::vec, option, prelude::*};
+use proptest::{collection::vec, option, prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::{Value, json};
 use service::Caller;
 
@@ -110,6 +110,15 @@ proptest! {
             }
         });
     }
+}
+
+/// A plan that is refused is passed over, so the round trip could otherwise be of nothing.
+#[tokio::test]
+async fn most_plans_make_a_link() {
+    let mut runner = TestRunner::new(testkit::seeded_cases(1));
+    let plans = vec(plan(), 30).new_tree(&mut runner).unwrap().current();
+    let made = make(plans).await.links().await.len();
+    assert!(made > 15, "only {made} links came of 30 plans");
 }
 
 #[tokio::test]
