@@ -1,6 +1,38 @@
-//! Why a request to another server failed, in words that are safe to log.
+//! Requests to other servers: bounded in time and size, with errors that are safe to log.
 
-use std::{error::Error, iter};
+use std::{error::Error, iter, time::Duration};
+
+use reqwest::{Client, Response, redirect};
+use url::Url;
+
+use crate::hosts::is_loopback;
+
+const REPLY_BYTES: usize = 1 << 20;
+
+/// A client for the API at `url`. It follows no redirect, which would carry secrets elsewhere.
+pub fn api_client(url: &Url, timeout: Duration) -> Result<Client, String> {
+    let mut builder = Client::builder().timeout(timeout).redirect(redirect::Policy::none());
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        // Plain HTTP must work on a machine that has no root certificates.
+        builder = builder.tls_certs_only(iter::empty());
+    }
+    builder.build().map_err(describe)
+}
+
+/// The whole of an API's reply, unless it is too large.
+pub async fn read_reply(response: &mut Response) -> Result<Vec<u8>, String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+        if body.len() + chunk.len() > REPLY_BYTES {
+            return Err(format!("a reply of more than {REPLY_BYTES} bytes"));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
 
 /// An error with its causes, and without the URL, which may be a user's or hold an API key.
 pub fn describe(error: reqwest::Error) -> String {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use http::{HeaderValue, StatusCode};
 use model::{encode_component, encode_query};
 use prost::Message;
-use reqwest::{Client, redirect};
+use reqwest::Client;
 use url::Url;
 
 use super::SafeBrowsing;
-use crate::{hosts::is_loopback, outbound::describe};
+use crate::outbound::{api_client, describe, read_reply};
 
 const GOOGLE: &str = "https://safebrowsing.googleapis.com";
 const CALL_TIME: Duration = Duration::from_secs(1);
@@ -19,7 +19,6 @@ const URLS_IN_A_CALL: usize = 50;
 const QUERY_BYTES: usize = 12_000;
 /// Encoded, this much still fits in a query.
 const URL_BYTES: usize = 3000;
-const REPLY_BYTES: usize = 1 << 20;
 const LONGEST_LIFETIME_SECONDS: i64 = 24 * 60 * 60;
 
 pub struct Api {
@@ -64,17 +63,7 @@ impl Api {
         let mut key = HeaderValue::from_str(config.api_key.trim())
             .map_err(|_| "its key has a character that no key has".to_owned())?;
         key.set_sensitive(true);
-
-        // A redirect would carry the key elsewhere.
-        let mut builder = Client::builder().timeout(CALL_TIME).redirect(redirect::Policy::none());
-        if is_loopback(&url) {
-            builder = builder.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Plain HTTP must work on a machine that has no root certificates.
-            builder = builder.tls_certs_only(std::iter::empty());
-        }
-        Ok(Self { client: builder.build().map_err(describe)?, url, key })
+        Ok(Self { client: api_client(&url, CALL_TIME)?, url, key })
     }
 
     pub async fn search(&self, urls: &[String]) -> Result<Reply, Failure> {
@@ -89,13 +78,7 @@ impl Api {
             let is_outage = !matches!(status.as_u16(), 400 | 413 | 414);
             return Err(Failure { cause: format!("it answered {status}"), is_outage });
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(describe).map_err(outage)? {
-            if body.len() + chunk.len() > REPLY_BYTES {
-                return Err(outage(format!("its reply has more than {REPLY_BYTES} bytes")));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = read_reply(&mut response).await.map_err(outage)?;
         Reply::decode(body.as_slice()).map_err(|error| outage(error.to_string()))
     }
 }
