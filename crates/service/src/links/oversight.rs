@@ -13,7 +13,7 @@ const ROWS_SEARCHED: usize = 500_000;
 impl Service {
     pub(crate) async fn with_owner(&self, record: Record) -> Result<(Link, UserId)> {
         let owner = record.link.owner;
-        Ok((self.present_counted(record).await?, owner))
+        Ok((for_an_admin(self.present_counted(record).await?), owner))
     }
 
     /// Without a reason, lifts the block.
@@ -48,7 +48,7 @@ impl Service {
             let record = this.change_row(&found.link.key(), block).await?;
             let action = if reason.is_some() { "blocked the link" } else { "unblocked the link" };
             this.log_action(&caller, action, &found.shown_code().name()).await?;
-            this.present_counted(record).await
+            this.present_counted(record).await.map(for_an_admin)
         })
         .await
     }
@@ -74,8 +74,8 @@ impl Service {
         };
         let (records, last) = self.search(range, filter).await?;
         let owners: Vec<_> = records.iter().map(|record| record.link.owner).collect();
-        let links = self.present_all(records).await?.into_iter().zip(owners).collect();
-        Ok((links, last.map(|key| URL_SAFE_NO_PAD.encode(key))))
+        let links = self.present_all(records).await?.into_iter().map(for_an_admin);
+        Ok((links.zip(owners).collect(), last.map(|key| URL_SAFE_NO_PAD.encode(key))))
     }
 
     async fn search(
@@ -104,6 +104,11 @@ impl Service {
         let missing = || Problem::new(ProblemCode::NotFound, "There is no link with that code.");
         Ok(self.named_link(name).await?.ok_or_else(missing)?.1)
     }
+}
+
+/// A note is for its owner only.
+fn for_an_admin(link: Link) -> Link {
+    Link { note: None, ..link }
 }
 
 fn place_in(cursor: &str) -> Result<String, Problem> {

@@ -80,6 +80,21 @@ async fn a_hosts_file_is_loaded_and_its_bad_lines_are_named() {
 }
 
 #[tokio::test]
+async fn an_admin_who_finds_or_blocks_a_link_is_not_shown_its_note() {
+    let (world, ann) = World::with_ann().await;
+    let (service, admin) = (&world.service, Caller::operator());
+    let made = world.create(&ann, json!({ "alias": "menu", "note": "Mine" })).await.unwrap();
+    for q in ["", "menu", made.short_url.as_str()] {
+        let (found, _) = service.search_all_links(&admin, q, None).await.unwrap();
+        assert_eq!(found.iter().map(|(link, _)| &link.note).collect::<Vec<_>>(), [&None], "{q}");
+    }
+    for reason in [Some("Spam"), None] {
+        assert_eq!(service.block_link(&admin, "menu", reason).await.unwrap().note, None);
+    }
+    assert_eq!(world.list(&ann, json!({})).await[0].note.as_deref(), Some("Mine"));
+}
+
+#[tokio::test]
 async fn a_block_outlasts_every_edit_and_covers_new_codes() {
     let (world, ann) = World::with_ann().await;
     let admin = Caller::operator();
