@@ -10,6 +10,10 @@ use std::{
 
 use rustix::process::{Resource, geteuid};
 use serde_json::json;
+use store::{
+    Snapshot,
+    backup::{self, Origin},
+};
 use testkit::isolated;
 
 use super::{await_counting, limits::limit};
@@ -95,6 +99,47 @@ fn a_start_on_a_full_or_read_only_disk_names_the_cause() {
         refuses_to_start(&disk.0, "Read-only file system");
         disk.mount("remount,rw");
         still_has(&disk.0, &user, &code);
+    });
+}
+
+#[test]
+fn a_full_or_read_only_disk_can_be_backed_up_whether_or_not_its_server_crashed() {
+    isolated(OWN_MOUNTS, || {
+        for (has_crashed, is_full) in [(false, false), (false, true), (true, false), (true, true)] {
+            let disk = SmallDisk::new();
+            let (user, mut code) = with_one_link(&disk.0);
+            if has_crashed {
+                let mut app = disk.0.serve(&[]);
+                code = user.at(&app).new_link();
+                app.process.kill();
+            }
+            if is_full {
+                disk.fill()
+            } else {
+                disk.mount("remount,ro")
+            }
+
+            let (elsewhere, folder) = (Deployment::embedded(), tempfile::tempdir().unwrap());
+            let file = folder.path().join("backup").display().to_string();
+            disk.0.run(&["backup", &file]).ok();
+            elsewhere.run(&["restore", &file]).ok();
+            still_has(&elsewhere, &user, &code);
+        }
+    });
+}
+
+#[test]
+fn a_backup_that_could_take_no_lock_fails_if_the_database_changes() {
+    isolated(OWN_MOUNTS, || {
+        let disk = SmallDisk::new();
+        with_one_link(&disk.0);
+        disk.mount("remount,ro");
+        let snapshot = Snapshot::take(&disk.0.data_dir().join("yourl.db")).unwrap();
+        disk.mount("remount,rw");
+        disk.0.run(&["user", "add", "late@example.com"]).ok();
+        let taken = backup::take(Origin::Snapshot(snapshot), io::sink(), 0);
+        let error = tokio::runtime::Runtime::new().unwrap().block_on(taken).unwrap_err();
+        assert_has(&error.to_string(), "changed it while it was being read");
     });
 }
 
