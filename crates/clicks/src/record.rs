@@ -176,23 +176,31 @@ impl<'a> Entries<'a> {
         let entry = if marker == SEAL { Entry::Seal } else { Entry::Visit(Visit::read(payload)?) };
         Some((length, entry))
     }
+
+    /// Without its seal a batch would join the next under a new id, and both be counted again.
+    /// A segment's seals are all alike, so one is known by most of its bytes.
+    fn read_damaged_seal(&self, bytes: &[u8]) -> Option<(usize, Entry<'a>)> {
+        let (mut seal, found) = ([0; SEAL_BYTES], bytes.first_chunk::<SEAL_BYTES>()?);
+        write_seal(self.segment, &mut seal);
+        let alike = seal.iter().zip(found).filter(|(a, b)| a == b).count();
+        (alike >= SEAL_BYTES - 2).then_some((SEAL_BYTES, Entry::Seal))
+    }
 }
 
 impl<'a> Iterator for Entries<'a> {
     type Item = (usize, Entry<'a>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            let rest = self.bytes.get(self.at..)?;
-            self.at += rest.iter().position(|&byte| byte == VISIT || byte == SEAL)?;
-            match self.read(&self.bytes[self.at..]) {
-                Some((length, entry)) => {
-                    self.at += length;
-                    return Some((self.at, entry));
-                }
-                // A power cut can tear a record and keep later ones, so look further.
-                None => self.at += 1,
-            }
+        let mut rest = self.bytes.get(self.at..)?;
+        let mut found = self.read(rest).or_else(|| self.read_damaged_seal(rest));
+        // A power cut can tear a record and keep later ones, so look further.
+        while found.is_none() {
+            let skipped = rest.iter().skip(1).position(|&byte| byte == VISIT || byte == SEAL)? + 1;
+            rest = &rest[skipped..];
+            found = self.read(rest);
         }
+        let (length, entry) = found?;
+        self.at = self.bytes.len() - rest.len() + length;
+        Some((self.at, entry))
     }
 }

@@ -110,6 +110,23 @@ async fn a_record_damaged_at_any_byte_loses_only_itself() {
 }
 
 #[tokio::test]
+async fn a_segment_damaged_at_any_byte_replays_its_batches_under_the_same_ids() {
+    let (folder, journal) = fresh();
+    let mut ids = Vec::new();
+    for visit in numbered(2) {
+        append(&journal, &[Visit { user_agent: b"x", ..visit }; 2]);
+        ids.extend(deliver(&journal).await.iter().map(|batch| batch.id));
+    }
+    let (whole, length) = (fs::read(&segments(folder.path())[0]).unwrap(), ids[1].end as usize);
+    for at in 0..length {
+        let mut bytes = whole[..2 * length].to_vec();
+        bytes[at] ^= 0x03;
+        let replayed = recover(folder.path(), &bytes).await;
+        assert_eq!(replayed.iter().map(|batch| batch.id).collect::<Vec<_>>(), ids, "byte {at}");
+    }
+}
+
+#[tokio::test]
 async fn a_record_forged_inside_a_user_agent_is_never_read() {
     let (folder, journal) = fresh();
     let forged = Visit { user_agent: b"", ..visit(2, NOW) };
