@@ -3,13 +3,7 @@
 use std::fs;
 
 use clicks::Agent;
-use proptest::{
-    collection::vec,
-    prelude::{ProptestConfig, any},
-    prop_assert, proptest,
-    sample::select,
-    test_runner::RngSeed,
-};
+use proptest::{collection::vec, prelude::any, prop_assert, proptest, sample::select};
 
 const WINDOWS: &str =
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko)";
@@ -136,11 +130,7 @@ fn missing_user_agent_names_nothing() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(testkit::seeded_cases(256))]
 
     #[test]
     fn hostile_bytes_give_short_printable_names(

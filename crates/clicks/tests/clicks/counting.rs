@@ -5,10 +5,10 @@ use futures::future::join_all;
 use model::Totals;
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 use store::Table;
-use testkit::{Emulator, Fault, Gate, Kind, TempStore};
+use testkit::{Emulator, Fault, Kind, TempStore};
 
 use crate::harness::{
-    ACCOUNT, CRAWLER, NOW, Rig, batch, batches, kill_at, link, offer, random_visits, this_week,
+    ACCOUNT, CRAWLER, NOW, Rig, batch, batches, link, offer, random_visits, this_week,
     three_rounds, time, visit,
 };
 
@@ -107,9 +107,7 @@ async fn a_table_that_refuses_writes_fails_the_round_and_a_retry_is_exact() {
 async fn a_worker_killed_at_any_store_call_leaves_work_that_another_finishes_exactly() {
     for call in 0..calls_in_a_round().await {
         let (rig, [second, third]) = after_one_round().await;
-        let gate = Gate::new();
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
-        kill_at(&gate, offer(&mut rig.worker(), &second)).await;
+        rig.kill(offer(&mut rig.worker(), &second), call).await;
 
         rig.count(&[third, second].concat()).await;
         rig.assert_holds(&three_rounds().concat(), &format!("call {call}")).await;
@@ -120,15 +118,11 @@ async fn a_worker_killed_at_any_store_call_leaves_work_that_another_finishes_exa
 async fn a_stalled_call_that_lands_after_others_went_on_changes_nothing() {
     for call in 0..calls_in_a_round().await {
         let (rig, [second, third]) = after_one_round().await;
-        let gate = Gate::new();
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
         let others = async {
-            gate.reached().await;
             rig.count(&second).await;
             rig.count(&third).await;
-            gate.open();
         };
-        tokio::join!(rig.count(&second), others);
+        rig.stall(rig.count(&second), call, others).await;
         rig.assert_holds(&three_rounds().concat(), &format!("call {call}")).await;
     }
 }

@@ -11,7 +11,7 @@ use testkit::{Fault, Gate, Kind};
 use crate::{
     counting::{after_one_round, calls_in_a_round},
     harness::{
-        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, contains, kill_at, link, link_scope, query,
+        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, contains, link, link_scope, query,
         random_visits, this_week, three_rounds, visit,
     },
     naive,
@@ -70,15 +70,11 @@ async fn a_link_erased_before_its_first_click_is_counted_stays_empty() {
 async fn what_a_stalled_worker_writes_after_an_erasure_is_erased_again() {
     for call in 0..calls_in_a_round().await {
         let (rig, [second, _]) = after_one_round().await;
-        let gate = Gate::new();
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
         let others = async {
-            gate.reached().await;
             rig.count(&second).await;
             rig.erase(1).await;
-            gate.open();
         };
-        tokio::join!(rig.count(&second), others);
+        rig.stall(rig.count(&second), call, others).await;
 
         rig.janitor(NOW).erase().await.unwrap();
         let visits = three_rounds()[..2].concat();
@@ -91,9 +87,8 @@ async fn an_erasure_killed_at_any_store_call_is_finished_by_the_next() {
     let rig = awaiting_erasure().await;
     let calls = rig.calls_in(rig.janitor(NOW).erase()).await;
     for call in 0..calls {
-        let (rig, gate) = (awaiting_erasure().await, Gate::new());
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
-        kill_at(&gate, rig.janitor(NOW).erase()).await;
+        let rig = awaiting_erasure().await;
+        rig.kill(rig.janitor(NOW).erase(), call).await;
 
         rig.janitor(NOW).erase().await.unwrap();
         assert_first_link_is_gone(&rig, &three_rounds()[0], &format!("call {call}")).await;

@@ -58,8 +58,7 @@ async fn a_large_block_or_very_many_small_ones_are_folded_at_once() {
     let days: Vec<_> =
         (1..=17).map(|day| visit(1, &format!("2026-12-{day:02}T10:00:00Z"))).collect();
     for (visits, days) in [(large, 1), (days, 17)] {
-        let rig = Rig::sqlite(1).await;
-        rig.count(&[batch(1, &visits)]).await;
+        let rig = Rig::holding(&visits).await;
         assert_eq!(own_rollups(&rig).await.len(), days);
     }
 }
@@ -68,23 +67,14 @@ async fn a_large_block_or_very_many_small_ones_are_folded_at_once() {
 async fn a_fold_at_any_point_in_a_report_neither_loses_nor_doubles_a_click() {
     let cut = query("2027-01-06", "2027-01-06", "Asia/Kolkata", Interval::Hour);
     let visits = [visit(1, NOW), Visit { visitor: 2, ..visit(1, "2027-01-06T20:00:00Z") }];
-    let prepared = || async {
-        let rig = Rig::sqlite(1).await;
-        rig.count(&[batch(1, &visits)]).await;
-        rig
-    };
+    let prepared = || Rig::holding(&visits);
     for query in [cut, filtered(this_week(), Dimension::Source, "link")] {
         let rig = prepared().await;
         let calls = rig.calls_in(async { Ok(_ = rig.report(link_scope(1), &query).await) }).await;
         for call in 0..calls {
-            let (rig, gate) = (prepared().await, Gate::new());
-            rig.strike(call, Fault::HoldRequest(gate.clone()));
-            let fold = async {
-                gate.reached().await;
-                force_a_fold(&rig).await;
-                gate.open();
-            };
-            let (report, ()) = tokio::join!(rig.report(link_scope(1), &query), fold);
+            let rig = prepared().await;
+            let report =
+                rig.stall(rig.report(link_scope(1), &query), call, force_a_fold(&rig)).await;
             assert_eq!(report, naive::report(&visits, link_scope(1), &query), "call {call}");
         }
     }
@@ -92,21 +82,12 @@ async fn a_fold_at_any_point_in_a_report_neither_loses_nor_doubles_a_click() {
 
 #[tokio::test]
 async fn a_fold_at_any_point_in_a_live_backup_keeps_earlier_clicks_and_later_ones_count() {
-    let prepared = || async {
-        let rig = Rig::sqlite(1).await;
-        rig.count(&[click(1)]).await;
-        rig
-    };
+    let visits = [visit(1, NOW)];
+    let prepared = || Rig::holding(&visits);
     let rig = prepared().await;
     for call in 0..rig.calls_in(async { Ok(_ = take_backup(&rig).await) }).await {
-        let (rig, gate) = (prepared().await, Gate::new());
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
-        let fold = async {
-            gate.reached().await;
-            force_a_fold(&rig).await;
-            gate.open();
-        };
-        let (file, ()) = tokio::join!(take_backup(&rig), fold);
+        let rig = prepared().await;
+        let file = rig.stall(take_backup(&rig), call, force_a_fold(&rig)).await;
 
         let restored = restore(file).await;
         for round in 2..=3 {
@@ -121,14 +102,9 @@ async fn a_fold_at_any_point_in_a_live_backup_keeps_earlier_clicks_and_later_one
 async fn a_block_counted_at_any_point_in_a_live_backup_can_be_erased_after_the_restore() {
     let rig = Rig::sqlite(1).await;
     for call in 0..rig.calls_in(async { Ok(_ = take_backup(&rig).await) }).await {
-        let (rig, gate) = (Rig::sqlite(1).await, Gate::new());
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
-        let count = async {
-            gate.reached().await;
-            rig.count(&[click(1)]).await;
-            gate.open();
-        };
-        let restored = restore(tokio::join!(take_backup(&rig), count).0).await;
+        let rig = Rig::sqlite(1).await;
+        let count = async { rig.count(&[click(1)]).await };
+        let restored = restore(rig.stall(take_backup(&rig), call, count).await).await;
         restored.erase(1).await;
         assert_eq!(restored.rows(Table::ClickBlocks).await, [], "call {call}");
     }
@@ -138,15 +114,12 @@ async fn a_block_counted_at_any_point_in_a_live_backup_can_be_erased_after_the_r
 async fn a_loose_block_that_a_stalled_worker_writes_after_an_erasure_is_removed() {
     let rig = Rig::sqlite(1).await;
     for call in 0..rig.calls_in(offer(&mut rig.worker(), &[click(1)])).await {
-        let (rig, gate, clicks) = (Rig::sqlite(1).await, Gate::new(), [click(1)]);
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
+        let (rig, clicks) = (Rig::sqlite(1).await, [click(1)]);
         let others = async {
-            gate.reached().await;
             rig.count(&clicks).await;
             rig.erase(1).await;
-            gate.open();
         };
-        tokio::join!(rig.count(&clicks), others);
+        rig.stall(rig.count(&clicks), call, others).await;
 
         rig.janitor(NOW).erase().await.unwrap();
         assert_first_link_is_gone(&rig, &[], &format!("call {call}")).await;
@@ -157,16 +130,11 @@ async fn a_loose_block_that_a_stalled_worker_writes_after_an_erasure_is_removed(
 async fn a_purge_killed_at_any_store_call_leaves_a_loose_click_in_its_days_total() {
     let visits = [visit(1, "2026-11-20T10:00:00Z"), visit(1, NOW)];
     let winter = query("2026-11-01", "2027-01-06", "UTC", Interval::Day);
-    let prepared = || async {
-        let rig = Rig::sqlite(1).await;
-        rig.count(&[batch(1, &visits)]).await;
-        rig
-    };
+    let prepared = || Rig::holding(&visits);
     let rig = prepared().await;
     for call in 0..rig.calls_in(rig.janitor(NOW).purge()).await {
-        let (rig, gate) = (prepared().await, Gate::new());
-        rig.strike(call, Fault::HoldRequest(gate.clone()));
-        kill_at(&gate, rig.janitor(NOW).purge()).await;
+        let rig = prepared().await;
+        rig.kill(rig.janitor(NOW).purge(), call).await;
 
         rig.janitor(NOW).purge().await.unwrap();
         assert_eq!(rig.rows(Table::ClickBlocks).await.len(), 1, "call {call}");

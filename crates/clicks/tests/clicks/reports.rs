@@ -105,8 +105,7 @@ async fn a_flood_of_link_previews_stays_out_of_the_headline() {
 }
 
 async fn clicks_and_bots(visits: &[Visit<'_>]) -> (u64, u64) {
-    let rig = Rig::sqlite(1).await;
-    rig.count(&[batch(1, visits)]).await;
+    let rig = Rig::holding(visits).await;
     let totals = rig.report(link_scope(1), &this_week()).await.totals;
     (totals.clicks, totals.bots)
 }

@@ -1,0 +1,7 @@
+//! What the tests share.
+
+mod collector;
+mod rig;
+mod samples;
+
+pub use self::{collector::*, rig::*, samples::*};
