@@ -3,11 +3,11 @@
 use futures::future::join_all;
 use model::{ProblemCode, Tier};
 use serde_json::json;
-use service::{Caller, DailyLinks, Error, Settings, UserChange};
+use service::{Caller, DailyLinks, Error, Settings};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
-use crate::world::{Answer, SETTLED, World, draft, refusal, settings};
+use crate::world::{Answer, OLD, SETTLED, World, draft, go, refusal, settings};
 
 async fn limited_to(free: u64) -> (World, Caller) {
     let daily_links = DailyLinks { free, pro: free + 1 };
@@ -49,14 +49,30 @@ async fn the_quota_starts_again_at_midnight_utc_and_not_on_a_delete() {
 async fn each_user_has_the_limit_of_their_tier() {
     let (world, _) = limited_to(1).await;
     for (tier, allowed) in [(Tier::Free, 1), (Tier::Pro, 2), (Tier::Unlimited, 4)] {
-        let email = format!("{tier}@example.com");
-        world.user(&email).await;
-        let change = UserChange { tier: Some(tier), ..UserChange::default() };
-        world.service.change_user(&email, change).await.unwrap();
-        let caller = world.service.act_as(&email).await.unwrap();
+        let caller = world.on_tier(tier).await;
         let results = join_all((0..4).map(|_| world.create(&caller, json!({})))).await;
         assert_eq!(results.iter().flatten().count(), allowed, "{tier}");
     }
+}
+
+#[tokio::test]
+async fn only_a_user_with_no_limit_can_create_while_the_count_cannot_be_written() {
+    let (world, ann) = World::with_ann().await;
+    let bob = world.on_tier(Tier::Unlimited).await;
+    world.fail(Kind::WriteIf, Table::UsersCounters);
+    assert!(matches!(world.alias(&ann, "menu").await, Err(Error::Store(_))));
+    world.alias(&bob, "sale").await.unwrap();
+    world.heal();
+    assert_eq!([world.visit("menu").await, world.visit("sale").await], [Answer::Unknown, go(OLD)]);
+}
+
+#[tokio::test]
+async fn a_user_with_no_limit_is_counted_for_each_link_and_for_no_lost_race() {
+    let (world, _) = World::with_ann().await;
+    let bob = world.on_tier(Tier::Unlimited).await;
+    let creates = (0..20).map(|n| world.create(&bob, json!({ "alias": format!("a{}", n % 5) })));
+    let made = join_all(creates).await.into_iter().flatten().count();
+    assert_eq!((made, world.charged(&bob).await), (5, 5));
 }
 
 #[tokio::test]

@@ -5,12 +5,12 @@ use std::net::IpAddr;
 use model::{Access, ProblemCode, Tier};
 use serde_json::json;
 use service::{
-    Caller, NewUser, Result, Settings,
+    Result, Settings,
     abuse::{WriteRate, WriteRates},
 };
 use store::Table;
 
-use crate::world::{OLD, World, client, draft, go, new_user, refusal, settings};
+use crate::world::{OLD, World, client, draft, go, refusal, settings};
 
 /// How many attempts pass before the first refusal, and the seconds that it says to wait.
 fn exhaust(attempt: impl Fn() -> Result<()>) -> (usize, u64) {
@@ -18,11 +18,6 @@ fn exhaust(attempt: impl Fn() -> Result<()>) -> (usize, u64) {
     let problem = refusal(attempt());
     assert_eq!(problem.code, ProblemCode::RateLimited);
     (passed, problem.retry_after.unwrap())
-}
-
-async fn on_tier(world: &World, tier: Tier) -> Caller {
-    let email = format!("{tier}@example.com");
-    world.added(NewUser { tier: Some(tier), ..new_user(&email) }).await
 }
 
 fn address(text: &str) -> IpAddr {
@@ -33,7 +28,7 @@ fn address(text: &str) -> IpAddr {
 async fn each_tier_writes_its_burst_and_then_its_rate() {
     let world = World::new(settings()).await;
     for (tier, burst, per_minute) in [(Tier::Free, 100, 60), (Tier::Pro, 2000, 1200)] {
-        let caller = on_tier(&world, tier).await;
+        let caller = world.on_tier(tier).await;
         let write = || world.service.admit(&caller, true);
         assert_eq!(exhaust(write), (burst, 1));
         world.service.admit(&caller, false).unwrap();
@@ -51,7 +46,7 @@ async fn the_operators_rates_hold_and_retry_after_is_exact() {
         pro: WriteRate { per_minute: 120_000, burst: 5000 },
     };
     let world = World::new(Settings { write_rates, ..settings() }).await;
-    let (free, pro) = (on_tier(&world, Tier::Free).await, on_tier(&world, Tier::Pro).await);
+    let (free, pro) = (world.on_tier(Tier::Free).await, world.on_tier(Tier::Pro).await);
     assert_eq!(exhaust(|| world.service.admit(&free, true)), (3, 30));
     assert_eq!(exhaust(|| world.service.admit(&pro, true)).0, 5000);
     world.wait(1);
@@ -81,7 +76,7 @@ async fn keys_share_their_users_writes_but_each_has_its_own_requests() {
 #[tokio::test]
 async fn the_unlimited_tier_has_no_limit_of_any_kind() {
     let world = World::new(settings()).await;
-    let key = world.by_key(&on_tier(&world, Tier::Unlimited).await, Access::Full).await;
+    let key = world.by_key(&world.on_tier(Tier::Unlimited).await, Access::Full).await;
     for _ in 0..25_000 {
         world.service.admit(&key, true).unwrap();
         world.service.note_refusal(client(1).address, Some(&key)).unwrap();

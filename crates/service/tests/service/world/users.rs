@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use model::{Access, NewKey};
+use model::{Access, NewKey, Tier};
 use service::{Caller, Client, NewUser, Settings};
 
 use super::{FIREFOX, World, settings};
@@ -23,6 +23,10 @@ impl World {
 
     pub async fn user(&self, email: &str) -> Caller {
         self.added(new_user(email)).await
+    }
+
+    pub async fn on_tier(&self, tier: Tier) -> Caller {
+        self.added(NewUser { tier: Some(tier), ..new_user(&format!("{tier}@example.com")) }).await
     }
 
     /// A new user, as the command line acts for them.
