@@ -36,7 +36,10 @@ pub async fn sign_out() -> Result<(), Failure> {
 /// Returns why the set-up link cannot be used, if it cannot.
 #[server(prefix = "/api/fn", endpoint = "check_setup", input = Json)]
 pub async fn check_setup(token: String) -> Result<Option<Problem>, Failure> {
-    Ok(Visit::get()?.service.check_setup(&token).await.err().map(Problem::from))
+    match Visit::get()?.service.check_setup(&token).await {
+        Err(service::Error::Refused(problem)) => Ok(Some(problem)),
+        checked => Ok(checked.map(|()| None)?),
+    }
 }
 
 #[server(prefix = "/api/fn", endpoint = "complete_setup")]

@@ -32,7 +32,7 @@ pub fn SettingsPage() -> impl IntoView {
         view! {
             <div class="grid grid-cols-1 gap-4 md:grid-cols-2">
                 <Profile user=account.read_untracked().user.clone() />
-                <Password />
+                <Password has_password=account.read_untracked().has_password />
                 <Usage account />
                 <Bookmarklet />
                 <div class="grid min-w-0 gap-4 md:col-span-2">

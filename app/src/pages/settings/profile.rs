@@ -32,7 +32,7 @@ pub fn Profile(user: User) -> impl IntoView {
 }
 
 #[component]
-pub fn Password() -> impl IntoView {
+pub fn Password(has_password: bool) -> impl IntoView {
     let ui = Ui::get();
     let (current, new) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let (action, form) =
@@ -44,6 +44,9 @@ pub fn Password() -> impl IntoView {
     let email = ui.email();
     view! {
         <Section title="Password">
+            {(!has_password).then(|| view! {
+                <p class="mb-4 text-muted">"If you have none yet, sign out and use “Forgot your password?” to set one."</p>
+            })}
             <ActionForm action attr:class="space-y-4">
                 // Tells a password manager whose password this is.
                 <input hidden autocomplete="username" value=email />

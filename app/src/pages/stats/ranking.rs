@@ -119,7 +119,7 @@ fn Ranking(
     entries: Memo<Vec<Entry>>,
     stays: bool,
 ) -> impl IntoView {
-    let total = Memo::new(move |_| view.read().stats.clicks.max(1));
+    let total = Memo::new(move |_| view.read().stats.clicks);
     let most =
         Memo::new(move |_| entries.read().iter().fold(1, |most, entry| entry.clicks.max(most)));
     let row = move |place: usize| {
@@ -134,7 +134,7 @@ fn Ranking(
                         <span class="relative block truncate px-2.5 py-1.5">{move || entry.get().map(|entry| entry.label)}</span>
                     </span>
                     <span class="min-w-12 text-right font-medium tabular-nums">{move || number(clicks())}</span>
-                    <span class="w-9 text-right text-xs text-muted tabular-nums">{move || format!("{}%", (clicks() * 100 + total.get() / 2) / total.get())}</span>
+                    <span class="w-9 text-right text-xs text-muted tabular-nums">{move || share(clicks(), total.get())}</span>
                 </a>
             </li>
         }
