@@ -7,7 +7,7 @@ use axum::{
     http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
-use model::{Problem, ProblemCode, encode_component};
+use model::{Problem, ProblemCode, encode_component, limits::FORWARDED_BYTES};
 use service::{Gone, Preview, Service, Unforwardable};
 
 use crate::web::{ASSETS_PATH, Rejection, secure};
@@ -26,7 +26,7 @@ pub enum Page {
 impl Page {
     pub fn response(self) -> Response {
         macro_rules! page {
-            ($status:ident, $title:literal, $text:literal) => {{
+            ($status:ident, $title:literal, $text:expr) => {{
                 static HTML: LazyLock<String> = LazyLock::new(|| {
                     app::visitor_page(ASSETS_PATH, StatusCode::$status.as_u16(), $title, $text)
                 });
@@ -81,7 +81,7 @@ impl Page {
             Self::Unforwardable(Unforwardable::TooLong) => page!(
                 URI_TOO_LONG,
                 "This address is too long",
-                "At most 4,096 bytes can follow the short link."
+                &format!("At most {FORWARDED_BYTES} bytes can follow the short link.")
             ),
             Self::DomainRemoved => page!(
                 GONE,
