@@ -1,11 +1,11 @@
 //! Signing in through Firebase.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, net::Ipv4Addr};
 
 use axum::{Json, Router, routing::post};
 use model::encode_component;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use testkit::MockServer;
 use url::{Url, form_urlencoded};
 
 use super::Emulators;
@@ -134,7 +134,8 @@ fn a_disabled_or_deleted_user_is_refused_by_key_too(emulators: &Emulators) {
 }
 
 fn google_sign_in_ends_in_a_session_only_with_its_own_state(emulators: &Emulators) {
-    let google = stand_in_for_google();
+    let stand_in = stand_in_for_google();
+    let google = format!("http://{}", stand_in.address);
     let app = (emulators.deploy().with("YOURL_GOOGLE_OAUTH_URL", &google))
         .with("YOURL_GOOGLE_CLIENT_ID", "client-id")
         .with("YOURL_GOOGLE_CLIENT_SECRET", CLIENT_SECRET)
@@ -169,8 +170,8 @@ fn google_sign_in_ends_in_a_session_only_with_its_own_state(emulators: &Emulator
     assert_eq!(browser.with("cookie", finished.cookie()).read("/me")["email"], email);
 }
 
-/// The URL of an OAuth service that takes an address for a code, and vouches for that address.
-fn stand_in_for_google() -> String {
+/// An OAuth service that takes an address for a code, and vouches for that address.
+fn stand_in_for_google() -> MockServer {
     async fn token(body: String) -> Json<Value> {
         let form: HashMap<String, String> =
             form_urlencoded::parse(body.as_bytes()).into_owned().collect();
@@ -181,11 +182,5 @@ fn stand_in_for_google() -> String {
         let claims = json!({ "sub": form["code"], "email": form["code"], "email_verified": true });
         Json(json!({ "id_token": claims.to_string() }))
     }
-    wait(async {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let router: Router = Router::new().route("/token", post(token));
-        tokio::spawn(async move { axum::serve(listener, router).await });
-        url
-    })
+    wait(MockServer::start(Ipv4Addr::LOCALHOST.into(), Router::new().route("/token", post(token))))
 }
