@@ -1,8 +1,8 @@
 //! Turns options into parts.
 
 use std::{
-    fs::{DirBuilder, File},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    fs::{DirBuilder, File, Permissions},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
     sync::Arc,
     time::Duration,
 };
@@ -15,6 +15,7 @@ use service::{
     firebase::{Firebase, FirebaseConfig, GoogleConfig},
 };
 use store::{Bigtable, BigtableConfig, Format, Sqlite, Store};
+use tempfile::TempDir;
 use tokio::time::timeout;
 use url::Url;
 
@@ -102,6 +103,31 @@ impl Backends {
     pub async fn open_existing_service(&self) -> Result<Service> {
         self.require_existing_store()?;
         self.open_service().await
+    }
+
+    /// For commands that can be a first step. Where there is no database, `step` is tried on a
+    /// scratch one first, so that a refusal leaves none. Removing the real one afterwards could
+    /// take it from a server that had started meanwhile.
+    pub async fn first_step<T>(
+        &self,
+        step: impl AsyncFn(&Service) -> service::Result<T>,
+    ) -> Result<T> {
+        if self.require_existing_store().is_err()
+            && let Ok((_folder, scratch)) = self.scratch_service().await
+            && let Err(service::Error::Refused(problem)) = step(&scratch).await
+        {
+            return Err(problem.into());
+        }
+        let service = self.open_service().await?;
+        Ok(step(&service).await?)
+    }
+
+    async fn scratch_service(&self) -> Result<(TempDir, Service)> {
+        let folder =
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let sqlite = Sqlite::open(&folder.path().join(DATABASE))?;
+        let (store, _) = self.initialize(Store::new(Arc::new(sqlite))).await?;
+        Ok((folder, Service::new(store, self.default_settings()?, None, clock(), random())))
     }
 
     pub fn default_settings(&self) -> Result<Settings> {

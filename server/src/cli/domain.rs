@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 use clap::Subcommand;
-use service::Caller;
+use service::{Caller, Service};
 
 use super::options::Backends;
 
@@ -35,20 +35,24 @@ pub enum Domain {
 
 impl Domain {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let service = match &self {
-            Self::Add { users, .. } if users.is_empty() => backends.open_service().await?,
-            _ => backends.open_existing_service().await?,
-        };
         let operator = Caller::operator();
         let domains = match self {
             Self::Add { host, users, admins_only, root_url, not_found_url } => {
+                if !users.is_empty() {
+                    backends.require_existing_store()?;
+                }
                 let users = (admins_only || !users.is_empty()).then_some(users);
                 let domain =
                     model::Domain { host, users, root_url, not_found_url, is_removed: false };
-                vec![service.save_domain(&operator, domain).await?]
+                let save =
+                    async |service: &Service| service.save_domain(&operator, domain.clone()).await;
+                vec![backends.first_step(save).await?]
             }
-            Self::List => service.domains(&operator).await?,
-            Self::Remove { host } => return Ok(service.remove_domain(&operator, &host).await?),
+            Self::List => backends.open_existing_service().await?.domains(&operator).await?,
+            Self::Remove { host } => {
+                let service = backends.open_existing_service().await?;
+                return Ok(service.remove_domain(&operator, &host).await?);
+            }
         };
         for model::Domain { host, users, root_url, not_found_url, is_removed } in domains {
             let state = if is_removed { "removed" } else { "active" };

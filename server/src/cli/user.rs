@@ -8,7 +8,7 @@ use model::{
     Tier,
     admin::{DEFAULT_INVITATION_DAYS, ManagedUser, NewInvitation},
 };
-use service::{Caller, NewUser, UserChange};
+use service::{Caller, NewUser, Service, UserChange};
 
 use super::{options::Backends, values::AuthChoice};
 
@@ -77,10 +77,6 @@ pub struct Details {
 
 impl User {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let service = match &self {
-            Self::Add { .. } | Self::Invite { .. } => backends.open_service().await?,
-            _ => backends.open_existing_service().await?,
-        };
         let users = match self {
             Self::Add { email, admin, details } => {
                 let password = details.password(backends)?;
@@ -92,7 +88,8 @@ impl User {
                     is_admin: admin,
                     tier: details.tier,
                 };
-                let user = service.add_user(new).await?;
+                let add = async |service: &Service| service.add_user(new.clone()).await;
+                let user = backends.first_step(add).await?;
                 if cannot_sign_in {
                     eprintln!(
                         "They have no password yet. Set one with `yourl user set EMAIL --password-stdin`."
@@ -100,8 +97,9 @@ impl User {
                 }
                 vec![ManagedUser { user, is_suspended: false, inherited_accounts: 0 }]
             }
-            Self::List => service.users().await?,
+            Self::List => backends.open_existing_service().await?.users().await?,
             Self::Set { email, admin, suspended, details } => {
+                let service = backends.open_existing_service().await?;
                 let password = details.password(backends)?;
                 let Details { tier, name, .. } = details;
                 ensure!(
@@ -117,10 +115,14 @@ impl User {
             }
             Self::Invite { email, tier, days } => {
                 let new = NewInvitation { email, tier, days: Some(days) };
-                let created = service.create_invitation(&Caller::operator(), new).await?;
+                let invite = async |service: &Service| {
+                    service.create_invitation(&Caller::operator(), new.clone()).await
+                };
+                let created = backends.first_step(invite).await?;
                 return print_link(&created.url, backends);
             }
             Self::ResetLink { email } => {
+                let service = backends.open_existing_service().await?;
                 ensure!(
                     backends.auth == AuthChoice::Local,
                     "with Firebase, a user asks for a reset link at /app/reset"
@@ -130,11 +132,13 @@ impl User {
                 return print_link(&link.url, backends);
             }
             Self::Remove { email, hand_to: Some(heir), .. } => {
+                let service = backends.open_existing_service().await?;
                 service.hand_over_user(&email, &heir).await?;
                 service.finish_writes().await;
                 return Ok(writeln!(stdout(), "Removed {email}. Their links belong to {heir}.")?);
             }
             Self::Remove { email, delete_links, hand_to: None } => {
+                let service = backends.open_existing_service().await?;
                 // A removal that is being resumed has no account left to ask.
                 let was_suspended = match service.act_as(&email).await {
                     Ok(leaver) => {

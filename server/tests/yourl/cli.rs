@@ -121,6 +121,22 @@ fn a_command_that_can_be_a_first_step_creates_the_database() {
 }
 
 #[test]
+fn a_refused_first_step_creates_no_database() {
+    let cli = Deployment::embedded();
+    for (command, cause) in [
+        ("user add ada", "email address"),
+        ("user add ada@example.com --password-stdin", "A password needs"),
+        ("user add ada@example.com --password-stdin --auth firebase://demo-yourl", "Firebase"),
+        ("user invite --days 0", "1 to 90 days"),
+        ("domain add example", "host name"),
+    ] {
+        let arguments: Vec<_> = command.split(' ').collect();
+        assert_has(&cli.run(&arguments).refused(), cause);
+        assert!(!cli.data_dir().exists(), "`{command}` left a data folder");
+    }
+}
+
+#[test]
 fn demo_fills_an_empty_folder_and_no_other() {
     let cli = Deployment::embedded();
     let demo = ["demo", "--links", "3", "--clicks", "200", "--days", "3"];
