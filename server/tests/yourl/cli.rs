@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use serde_json::json;
-use store::{KeyRange, Table};
+use store::{Fields, KeyRange, Table};
 
 use crate::harness::{DESTINATION, Deployment, PASSWORD, TestApp, assert_has, becomes, wait};
 
@@ -64,6 +64,22 @@ fn check_finds_a_lost_index_row_and_repair_mends_it() {
     cli.run(&["check", "--repair"]).ok();
     assert_eq!(user.codes(""), [code]);
     cli.run(&["check"]).ok();
+}
+
+#[test]
+fn check_promises_no_repair_of_a_damaged_link() {
+    let cli = Deployment::embedded();
+    cli.run(&["init"]).ok();
+    let damaged = Fields::new().text("long_url", DESTINATION).put(Table::Urls, "damaged", 1);
+    wait(cli.store().write(damaged)).unwrap();
+    for (command, verdict) in [
+        (&["check"][..], "--repair mends 0 of them"),
+        (&["check", "--repair"][..], "0 of 1 rows mended"),
+    ] {
+        let checked = cli.run(command);
+        assert_eq!(checked.status.code(), Some(1));
+        assert_has(&checked.stdout, verdict);
+    }
 }
 
 #[test]
