@@ -122,6 +122,10 @@ pub fn write_rate(text: &str) -> Result<WriteRate, &'static str> {
 }
 
 pub fn log_filter(text: &str) -> Result<String, String> {
+    // A variable that is set to nothing would otherwise silence even errors.
+    if text.is_empty() {
+        return Ok("info".into());
+    }
     // To tracing, any other word is the name of a module, and silences all the rest.
     if !text.contains('=') && text.parse::<tracing::level_filters::LevelFilter>().is_err() {
         return Err("expected error, warn, info or debug".into());

@@ -41,6 +41,12 @@ fn a_bad_option_or_variable_stops_the_start_and_is_named() {
 }
 
 #[test]
+fn an_empty_log_variable_leaves_the_log_on() {
+    let outcome = Deployment::embedded().with("YOURL_LOG", "").run(&["init"]);
+    assert_has(&outcome.stderr, "created a new database");
+}
+
+#[test]
 fn a_base_url_is_required_off_loopback() {
     let cli = Deployment::embedded();
     assert_has(&cli.run(&["serve", "--listen", "0.0.0.0:0"]).refused(), "--base-url");
