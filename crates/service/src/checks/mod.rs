@@ -14,6 +14,7 @@ use std::{future, time::Duration};
 
 use futures::future::{join, join_all};
 
+pub(crate) use self::safe_browsing::listed_as;
 pub use self::{
     fetcher::{FetchLimits, Fetcher, Unfetched},
     guard::{LookUp, Network},

@@ -9,7 +9,7 @@ use super::{
     Part, Policy,
     sites::{Site, is_host_name, normal_form},
 };
-use crate::{Caller, Error, Result, Service, links::checked_url};
+use crate::{Caller, Error, Result, Service, checks::listed_as, links::checked_url};
 
 impl Service {
     /// Removed ones too, in alphabetical order.
@@ -24,6 +24,7 @@ impl Service {
         caller.may_administer()?;
         self.refresh_policy().await?;
         let site = self.checked_site(&domain, &*self.policy().await?).await?;
+        self.screen_site(&site).await?;
         let save = |_: Option<&Row>| Ok(Decision::Write(site.fields(), ()));
         self.store.update(Table::Domains, &site.host, self.random.u64(), save).await?;
         self.publish(Part::Domains).await?;
@@ -92,6 +93,16 @@ impl Service {
             not_found_url: url("not_found_url", &domain.not_found_url)?,
             ..site
         })
+    }
+
+    async fn screen_site(&self, site: &Site) -> Result<()> {
+        for (field, url) in [("root_url", &site.root_url), ("not_found_url", &site.not_found_url)] {
+            let Some(url) = url.as_deref() else { continue };
+            if let Some(threat) = self.unsafe_urls(&[url]).await.remove(url) {
+                return Err(listed_as(&threat).at(field).into());
+            }
+        }
+        Ok(())
     }
 
     async fn describe(&self, sites: Vec<Arc<Site>>) -> Result<Vec<Domain>> {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use model::Timestamp;
+use model::{Problem, ProblemCode, Timestamp};
 use moka::sync::Cache;
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
@@ -62,6 +62,13 @@ impl Service {
         let listed = asked.iter().filter_map(|(url, asked)| Some((*url, *threats.get(asked)?)));
         listed.map(|(url, threat)| (url.to_owned(), threat.to_owned())).collect()
     }
+}
+
+/// Why a URL with this threat is refused.
+pub(crate) fn listed_as(threat: &str) -> Problem {
+    let detail =
+        format!("Google Safe Browsing lists this destination as a suspected source of {threat}.");
+    Problem::new(ProblemCode::BlockedUrl, detail)
 }
 
 impl Lookups {

@@ -77,6 +77,19 @@ async fn a_listed_url_is_refused_wherever_a_link_could_hold_it() {
 }
 
 #[tokio::test]
+async fn a_domain_cannot_send_its_visitors_to_a_listed_url() {
+    let (world, _, google) = start().await;
+    let (service, admin) = (&world.service, Caller::operator());
+    list(&google, &[(BAD, MALWARE)]);
+    for field in ["root_url", "not_found_url"] {
+        let domain = serde_json::from_value(json!({ "host": "b.example.net", field: BAD }));
+        let problem = refusal(service.save_domain(&admin, domain.unwrap()).await);
+        assert_eq!((problem.code, problem.field), (ProblemCode::BlockedUrl, Some(field.into())));
+    }
+    assert!(service.domains(&admin).await.unwrap().is_empty());
+}
+
+#[tokio::test]
 async fn a_listing_covers_subdomains_and_folders_and_nothing_else() {
     let (world, ann, google) = start().await;
     let listings = [
