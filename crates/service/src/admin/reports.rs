@@ -101,9 +101,13 @@ impl Service {
         let link: String = row.required("link")?;
         if resolution == Resolution::Dismissed {
             let mark = format!("{}#{id}", marks_of(&row)?);
-            self.store.write(Write::delete(Table::AbuseReports, mark)).await?;
-            self.close_report(&row, resolution).await?;
-            return self.log_action(caller, "dismissed a report of", &link).await;
+            let (this, caller) = (self.clone(), caller.clone());
+            let dismissed = self.to_the_end(async move {
+                this.store.write(Write::delete(Table::AbuseReports, mark)).await?;
+                this.close_report(&row, resolution).await?;
+                this.log_action(&caller, "dismissed a report of", &link).await
+            });
+            return dismissed.await;
         }
 
         let reason = reason.filter(|reason| !reason.trim().is_empty());

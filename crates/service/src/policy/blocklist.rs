@@ -119,9 +119,13 @@ impl Service {
         if self.store.get(Table::BlockedHosts, &host).await?.is_none() {
             return Err(Error::new(ProblemCode::NotFound, "That host is not on the blocklist."));
         }
-        self.store.write(Write::delete(Table::BlockedHosts, &host)).await?;
-        self.publish(Part::Hosts).await?;
-        self.log_action(caller, "removed from the blocklist", &host).await
+        let (this, caller) = (self.clone(), caller.clone());
+        self.to_the_end(async move {
+            this.store.write(Write::delete(Table::BlockedHosts, &host)).await?;
+            this.publish(Part::Hosts).await?;
+            this.log_action(&caller, "removed from the blocklist", &host).await
+        })
+        .await
     }
 }
 

@@ -25,10 +25,15 @@ impl Service {
         self.refresh_policy().await?;
         let site = self.checked_site(&domain, &*self.policy().await?).await?;
         self.screen_site(&site).await?;
-        let save = |_: Option<&Row>| Ok(Decision::Write(site.fields(), ()));
-        self.store.update(Table::Domains, &site.host, self.random.u64(), save).await?;
-        self.publish(Part::Domains).await?;
-        self.log_action(caller, "saved the domain", &site.host).await?;
+        let (this, caller) = (self.clone(), caller.clone());
+        let saved = self.to_the_end(async move {
+            let save = |_: Option<&Row>| Ok(Decision::Write(site.fields(), ()));
+            this.store.update(Table::Domains, &site.host, this.random.u64(), save).await?;
+            this.publish(Part::Domains).await?;
+            this.log_action(&caller, "saved the domain", &site.host).await?;
+            Ok(site)
+        });
+        let site: Site = saved.await?;
         Ok(self.describe(vec![Arc::new(site)]).await?.pop().unwrap_or(domain))
     }
 
@@ -36,15 +41,19 @@ impl Service {
     pub async fn remove_domain(&self, caller: &Caller, host: &str) -> Result<()> {
         caller.may_administer()?;
         let host = normal_form(host).unwrap_or_default();
-        let remove = |row: Option<&Row>| match row {
-            Some(_) => Ok(Decision::Write(Fields::new().text("is_removed", true), true)),
-            None => Ok(Decision::Leave(false)),
-        };
-        if !self.store.update(Table::Domains, &host, self.random.u64(), remove).await? {
-            return Err(Error::new(ProblemCode::NotFound, "This server has no such domain."));
-        }
-        self.publish(Part::Domains).await?;
-        self.log_action(caller, "removed the domain", &host).await
+        let (this, caller) = (self.clone(), caller.clone());
+        self.to_the_end(async move {
+            let remove = |row: Option<&Row>| match row {
+                Some(_) => Ok(Decision::Write(Fields::new().text("is_removed", true), true)),
+                None => Ok(Decision::Leave(false)),
+            };
+            if !this.store.update(Table::Domains, &host, this.random.u64(), remove).await? {
+                return Err(Error::new(ProblemCode::NotFound, "This server has no such domain."));
+            }
+            this.publish(Part::Domains).await?;
+            this.log_action(&caller, "removed the domain", &host).await
+        })
+        .await
     }
 
     async fn checked_site(&self, domain: &Domain, policy: &Policy) -> Result<Site> {

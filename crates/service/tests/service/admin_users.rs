@@ -1,9 +1,10 @@
 //! What admins do to users, who may, and the log of it.
 
 use model::{
-    Access, ProblemCode, Tier,
-    admin::{NewInvitation, Resolution, UserPatch},
+    Access, Domain, ProblemCode, Tier,
+    admin::{NewInvitation, NewReport, ReportReason, Resolution, UserPatch},
 };
+use serde_json::json;
 use service::{Caller, NewUser};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
@@ -151,4 +152,37 @@ async fn the_log_pages_through_real_changes_newest_first() {
     assert_eq!(lines, expected);
     let forged = service.admin_log(&admin, Some("nonsense"), None).await;
     assert_eq!(refusal(forged).code, ProblemCode::InvalidCursor);
+}
+
+#[tokio::test]
+async fn a_change_takes_hold_and_is_logged_even_if_its_admin_hangs_up() {
+    let (world, admin) = with_admin().await;
+    let (service, host) = (&world.service, "b.example.net");
+
+    let domain = Domain { host: host.into(), ..Domain::default() };
+    world.hang_up_at(Kind::WriteIf, Table::Domains, service.save_domain(&admin, domain)).await;
+    assert_eq!(service.usable_domains(&admin).await.unwrap(), [host]);
+    world.hang_up_at(Kind::WriteIf, Table::Domains, service.remove_domain(&admin, host)).await;
+    assert!(service.usable_domains(&admin).await.unwrap().is_empty());
+
+    service.block_hosts(&admin, "bad.example").await.unwrap();
+    let unblock = service.unblock_host(&admin, "bad.example");
+    world.hang_up_at(Kind::Write, Table::BlockedHosts, unblock).await;
+    world.create(&admin, json!({ "alias": "menu", "long_url": "bad.example" })).await.unwrap();
+
+    let new = NewReport { link: "menu".into(), reason: ReportReason::Spam, details: None };
+    service.report_link(new, client(1).address).await.unwrap();
+    let id = service.abuse_reports(&admin, false, None, None).await.unwrap().reports.remove(0).id;
+    let dismiss = service.resolve_report(&admin, &id, Resolution::Dismissed, None);
+    world.hang_up_at(Kind::Write, Table::AbuseReports, dismiss).await;
+
+    let entries = service.admin_log(&admin, None, None).await.unwrap().entries;
+    let expected = [
+        "dismissed a report of",
+        "removed from the blocklist",
+        "added to the blocklist",
+        "removed the domain",
+        "saved the domain",
+    ];
+    assert_eq!(entries.iter().map(|it| it.action.as_str()).collect::<Vec<_>>(), expected);
 }

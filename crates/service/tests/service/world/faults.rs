@@ -7,7 +7,7 @@ use std::sync::{
 
 use service::Service;
 use store::{Store, Table};
-use testkit::{Call, Fault, Faulty, Kind};
+use testkit::{Call, Fault, Faulty, Gate, Kind};
 
 use super::World;
 
@@ -23,6 +23,18 @@ impl World {
                 Fault::None
             }
         });
+    }
+
+    /// Drops `work` while it waits for the reply to such a call, as a client that hangs up would.
+    pub async fn hang_up_at(&self, kind: Kind, table: Table, work: impl Future) {
+        let gate = Gate::new();
+        self.once(kind, table, Fault::HoldReply(gate.clone()));
+        tokio::select! {
+            _ = work => panic!("it made no such call"),
+            () = gate.reached() => {}
+        }
+        gate.open();
+        self.service.finish_writes().await;
     }
 
     /// Fails every such call until [`Self::heal`].
