@@ -80,7 +80,7 @@ impl Service {
         {
             return Err(email_taken(email.as_str()).into());
         }
-        if self.tickets().await?.len() >= OPEN_INVITATIONS {
+        if self.backed(self.tickets().await?).await?.len() >= OPEN_INVITATIONS {
             let detail = format!("{OPEN_INVITATIONS} invitations are open. Revoke one first.");
             return Err(Error::new(ProblemCode::InvalidInput, detail));
         }

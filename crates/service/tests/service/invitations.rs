@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use model::{
     Clock, ProblemCode, Tier, Timestamp,
-    admin::{NewInvitation, UserPatch},
+    admin::{NewInvitation, OPEN_INVITATIONS, UserPatch},
 };
 use serde_json::Value;
 use service::{
@@ -12,11 +12,11 @@ use service::{
     accounts::Joined,
     firebase::{Firebase, FirebaseConfig},
 };
-use store::Table;
+use store::{Fields, Table};
 use testkit::Emulator;
 
 use crate::{
-    people::{ANN, BOB, form, with_admin},
+    people::{ANN, BOB, DEMOTE, form, with_admin},
     world::{PASSWORD, World, client, new_user, refusal, settings, token_in},
 };
 
@@ -138,14 +138,34 @@ async fn an_invitation_ends_by_revocation_by_age_and_with_its_makers_role() {
     assert_eq!(refusal(again).code, ProblemCode::NotFound);
 
     assert!(is_usable(&deputys).await);
-    let demote = UserPatch { is_admin: Some(false), ..UserPatch::default() };
-    service.update_user(&admin, deputy.user().id, demote).await.unwrap();
+    service.update_user(&admin, deputy.user().id, DEMOTE).await.unwrap();
     assert!(!is_usable(&deputys).await);
 
     world.wait(7 * 86_400 - 2);
     assert!(is_usable(&aging).await);
     world.wait(1);
     assert!(!is_usable(&aging).await);
+}
+
+#[tokio::test]
+async fn a_former_admins_invitations_do_not_count_towards_the_limit() {
+    let (world, admin) = with_admin().await;
+    let (service, deputy) = (&world.service, world.admin("deputy@example.com").await);
+    let open = |number: usize| {
+        Fields::new()
+            .text("tier", Tier::Free)
+            .text("created_by", deputy.user().id)
+            .text("created_at", service.now())
+            .text("expires_at", "2027-01-12T10:00:00Z")
+            .put(Table::Invitations, format!("{number:032x}"), 1)
+    };
+    world.raw.write_all((0..OPEN_INVITATIONS).map(open).collect()).await.unwrap();
+    let problem = refusal(service.create_invitation(&admin, NewInvitation::default()).await);
+    assert!(problem.detail.contains("Revoke one first"), "{problem}");
+
+    service.update_user(&admin, deputy.user().id, DEMOTE).await.unwrap();
+    invite(service, &admin, None).await;
+    assert_eq!(service.invitations(&admin).await.unwrap().len(), 1);
 }
 
 #[tokio::test]
