@@ -50,7 +50,8 @@ impl Service {
     }
 
     pub async fn change_user(&self, email: &str, change: UserChange) -> Result<ManagedUser> {
-        let (id, operator) = (self.user_id_of(email).await?, Caller::operator());
+        let before = self.account_named(email).await?.user;
+        let (id, operator) = (before.id, Caller::operator());
         let UserChange { name, password, is_admin, tier, is_suspended } = change;
         let name = name.as_deref().map(checked_name).transpose()?;
         let hash = self.hash_local_password(password).await?;
@@ -60,7 +61,9 @@ impl Service {
                 account.set_password(hash.clone());
             }
         });
-        changed.await?;
+        if changed.await?.user.name != before.name {
+            self.log_action_on(&operator, "changed the name of", id).await?;
+        }
         if hash.is_some() {
             self.log_action_on(&operator, "set the password of", id).await?;
         }

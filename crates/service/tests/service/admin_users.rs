@@ -5,7 +5,7 @@ use model::{
     admin::{NewInvitation, NewReport, ReportReason, Resolution, UserPatch},
 };
 use serde_json::json;
-use service::{Caller, NewUser};
+use service::{Caller, NewUser, UserChange};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
@@ -185,4 +185,17 @@ async fn a_change_takes_hold_and_is_logged_even_if_its_admin_hangs_up() {
         "saved the domain",
     ];
     assert_eq!(entries.iter().map(|it| it.action.as_str()).collect::<Vec<_>>(), expected);
+}
+
+#[tokio::test]
+async fn a_new_name_from_the_command_line_is_logged_once() {
+    let (world, admin) = with_admin().await;
+    for name in [Some("Root"), Some("Root"), None] {
+        let change = UserChange { name: name.map(Into::into), ..UserChange::default() };
+        world.service.change_user(ROOT, change).await.unwrap();
+    }
+    let entries = world.service.admin_log(&admin, None, None).await.unwrap().entries;
+    let lines: Vec<_> =
+        entries.iter().map(|it| format!("{} {} {}", it.admin, it.action, it.subject)).collect();
+    assert_eq!(lines, ["the command line changed the name of root@example.com"]);
 }
