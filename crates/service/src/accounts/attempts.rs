@@ -23,7 +23,7 @@ const FIRST_TRY: Rate = Rate { burst: 1, refill: Duration::from_secs(15 * 60) };
 type Taken = Vec<(String, Rate)>;
 
 impl Service {
-    /// Makes a guess at an account's password. Only a wrong one counts against the limits.
+    /// Makes a guess at an account's password. It counts against the limits unless it succeeds.
     pub(super) async fn guess<T>(
         &self,
         email: &Email,

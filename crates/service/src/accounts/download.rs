@@ -12,7 +12,7 @@ use crate::{Error, Export, Result, Service};
 const LINKS_AT_ONCE: usize = 4;
 
 impl Service {
-    /// It holds no secret and no hash of one.
+    /// It holds no secret, and no password's hash. A key's or a session's id is its digest.
     pub async fn export_account(&self, caller: &Caller) -> Result<Export> {
         caller.may_manage_account()?;
         let head = format!(
