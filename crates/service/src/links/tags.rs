@@ -45,15 +45,16 @@ impl Service {
             let keys = caller.owners().into_iter().map(|owner| tag_key(owner, &tag)).collect();
             let listed = this.store.get_many(Table::UserTags, keys).await?;
             let query = LinkQuery { tag: Some(tag.clone()), ..LinkQuery::default() };
-            let step = Step::Retag { remove: Some(tag), add: name.clone() };
+            let step = Step::Retag { remove: Some(tag.clone()), add: name.clone() };
             let changed = this.step_all(&caller, this.filter(&query).await?, &step).await?;
             if changed == 0 && listed.is_empty() {
                 return Err(Error::new(ProblemCode::NotFound, "You have no such tag."));
             }
             let mut writes: Vec<_> = name.iter().map(|name| tag_row(owner, name)).collect();
-            let kept = name.as_ref().map(|name| tag_key(owner, name));
-            let gone = listed.into_keys().filter(|key| Some(key) != kept.as_ref());
-            writes.extend(gone.map(|key| Write::delete(Table::UserTags, key)));
+            // Another spelling of the tag has the same rows, under inherited owners too.
+            if name.is_none_or(|name| fold(&name) != fold(&tag)) {
+                writes.extend(listed.into_keys().map(|key| Write::delete(Table::UserTags, key)));
+            }
             this.store.write_all(writes).await?;
             Ok(changed)
         })

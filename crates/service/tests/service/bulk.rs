@@ -4,7 +4,10 @@ use model::{BulkAction, BulkOutcome, ProblemCode, limits};
 use serde_json::json;
 use service::Caller;
 
-use crate::world::{OLD, World, go, refusal};
+use crate::{
+    people::{ANN, BOB},
+    world::{OLD, World, go, refusal},
+};
 
 async fn act(world: &World, caller: &Caller, action: BulkAction, codes: &[&str]) -> BulkOutcome {
     let codes = codes.iter().map(ToString::to_string).collect();
@@ -34,7 +37,7 @@ async fn each_action_changes_the_chosen_links_and_no_others() {
 #[tokio::test]
 async fn a_link_that_cannot_be_changed_is_reported_and_does_not_stop_the_others() {
     let (world, ann) = World::with_ann().await;
-    let bob = world.user("bob@example.com").await;
+    let bob = world.user(BOB).await;
     world.alias(&bob, "his").await.unwrap();
     world.alias(&ann, "mine").await.unwrap();
     let outcome = act(&world, &ann, BulkAction::Delete, &["his", "mine", "none"]).await;
@@ -60,7 +63,7 @@ async fn an_action_needs_a_bounded_selection_and_tagging_needs_a_tag() {
 #[tokio::test]
 async fn a_tag_is_renamed_merged_and_deleted_on_the_callers_links_only() {
     let (world, ann) = World::with_ann().await;
-    let (bob, service) = (world.user("bob@example.com").await, &world.service);
+    let (bob, service) = (world.user(BOB).await, &world.service);
     world.create(&ann, json!({ "alias": "a", "tags": ["Press", "x"] })).await.unwrap();
     world.create(&ann, json!({ "alias": "b", "tags": ["news", "press"] })).await.unwrap();
     world.create(&bob, json!({ "alias": "c", "tags": ["press"] })).await.unwrap();
@@ -78,4 +81,18 @@ async fn a_tag_is_renamed_merged_and_deleted_on_the_callers_links_only() {
     assert_eq!(service.tags(&ann).await.unwrap(), ["x"]);
     assert_eq!(refusal(service.replace_tag(&ann, "press", None).await).code, ProblemCode::NotFound);
     assert_eq!(service.link(&bob, "c").await.unwrap().tags, ["press"]);
+}
+
+#[tokio::test]
+async fn respelling_an_inherited_tag_leaves_the_indexes_whole() {
+    let (world, ann) = World::with_ann().await;
+    let service = &world.service;
+    world.user(BOB).await;
+    world.create(&ann, json!({ "tags": ["press"] })).await.unwrap();
+    service.hand_over_user(ANN, BOB).await.unwrap();
+
+    let heir = service.act_as(BOB).await.unwrap();
+    assert_eq!(service.replace_tag(&heir, "press", Some("Press")).await.unwrap(), 1);
+    assert_eq!(service.tags(&heir).await.unwrap(), ["Press"]);
+    service.check_indexes(false, |found| panic!("{found}")).await.unwrap();
 }
