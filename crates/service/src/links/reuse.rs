@@ -61,7 +61,7 @@ impl Service {
                         && held.extras.password_hash.is_none()
                 })
         };
-        let mut found = None;
+        let mut found: Option<Record> = None;
         if let Some(code) = draft.chosen_code() {
             // From the authority, so that it also finds a create whose reply was lost.
             found = self.named_link(&code.name()).await?.map(|(_, link)| link).filter(is_wanted);
@@ -69,12 +69,14 @@ impl Service {
         for owner in caller.owners().into_iter().filter(|_| draft.chosen_code().is_none()) {
             let range = derived::links_to(owner, &wanted.long_url);
             let mut pages = self.store.pages(Table::Destinations, range, 200);
-            while found.is_none()
+            // The first page with a match decides, since an owner may have any number of them.
+            let mut theirs: Vec<Record> = Vec::new();
+            while theirs.is_empty()
                 && let Some(pointers) = pages.next().await?
             {
-                let wanted = self.follow(pointers.iter()).await?.into_iter().filter(is_wanted);
-                found = wanted.min_by_key(|record| record.link.created_at);
+                theirs.extend(self.follow(pointers.iter()).await?.into_iter().filter(is_wanted));
             }
+            found = found.into_iter().chain(theirs).min_by_key(|record| record.link.created_at);
         }
         match found {
             Some(record) => self.present_counted(record).await.map(Some),

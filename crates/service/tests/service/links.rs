@@ -5,7 +5,10 @@ use model::{Access, BulkAction, Link, ProblemCode, StatsQuery, limits};
 use serde_json::json;
 use service::{ExportFormat, Gone};
 
-use crate::world::{Answer, NEW, OLD, World, draft, go, patch, refusal};
+use crate::{
+    people::{ANN, BOB},
+    world::{Answer, NEW, OLD, World, draft, go, patch, refusal},
+};
 
 #[tokio::test]
 async fn in_an_edit_null_clears_and_absent_keeps() {
@@ -116,7 +119,7 @@ async fn a_delete_erases_every_destination_that_the_link_has_had() {
 #[tokio::test]
 async fn another_users_link_looks_the_same_as_none() {
     let (world, ann) = World::with_ann().await;
-    let (bob, service) = (world.user("bob@example.com").await, &world.service);
+    let (bob, service) = (world.user(BOB).await, &world.service);
     world.alias(&ann, "menu").await.unwrap();
     let (query, csv) = (StatsQuery::default(), ExportFormat::Csv);
     let none = refusal(service.link(&bob, "nothing").await);
@@ -159,7 +162,7 @@ async fn a_read_only_key_reads_and_changes_nothing() {
 #[tokio::test]
 async fn reuse_returns_the_callers_own_link_free_of_charge() {
     let (world, ann) = World::with_ann().await;
-    let bob = world.user("bob@example.com").await;
+    let bob = world.user(BOB).await;
     world.alias(&ann, "menu").await.unwrap();
     let again = draft(json!({ "long_url": " EXAMPLE.com/old", "reuse": true }));
     let hers = world.service.create_link(&ann, again.clone()).await.unwrap();
@@ -170,6 +173,20 @@ async fn reuse_returns_the_callers_own_link_free_of_charge() {
     for fields in [json!({}), json!({ "alias": "other", "reuse": true })] {
         assert!(!world.service.create_link(&ann, draft(fields)).await.unwrap().is_reused);
     }
+}
+
+#[tokio::test]
+async fn reuse_returns_the_oldest_link_even_if_that_is_inherited() {
+    let (world, ann) = World::with_ann().await;
+    let bob = world.user(BOB).await;
+    for (owner, alias) in [(&ann, "oldest"), (&bob, "own"), (&ann, "newest")] {
+        world.alias(owner, alias).await.unwrap();
+        world.wait(1);
+    }
+    world.service.hand_over_user(ANN, BOB).await.unwrap();
+    let heir = world.service.act_as(BOB).await.unwrap();
+    let reused = world.service.create_link(&heir, draft(json!({ "reuse": true }))).await.unwrap();
+    assert_eq!(reused.link.short_code, "oldest");
 }
 
 #[tokio::test]
