@@ -45,8 +45,7 @@ pub enum Written {
 
 impl Written {
     pub fn parse(text: &str) -> Option<Self> {
-        // MySQL writes a missing time as zeros.
-        if is_nothing(text) || text == "0" || text.starts_with("0000-00-00") {
+        if says_no_time(text) {
             return Some(Self::Nothing);
         }
         if let Ok(instant) = text.parse() {
@@ -79,6 +78,11 @@ impl Written {
         let date = Some(civil.date());
         Self::Civil { day_first: date, month_first: date, time: civil.time(), offset: None }
     }
+}
+
+/// MySQL writes a missing time as zeros.
+pub fn says_no_time(text: &str) -> bool {
+    is_nothing(text) || text == "0" || text.starts_with("0000-00-00")
 }
 
 /// `+02:00`, `-0530` or `+2`.

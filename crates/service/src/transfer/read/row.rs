@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     codes::{Codes, Domains},
-    dates::Written,
+    dates::{Written, says_no_time},
     fields::Field,
     layout::{Cells, Layout},
     record::{Record, quoted},
@@ -205,7 +205,7 @@ fn json<T: DeserializeOwned>(cells: &Cells<'_>, field: Field) -> Result<Option<T
 
 /// Such a column may hold a flag, or the time, reason or password itself.
 fn is_marked(text: &str) -> bool {
-    !is_nothing(text) && values::flag(text) != Some(false)
+    !says_no_time(text) && values::flag(text) != Some(false)
 }
 
 fn status(text: &str) -> Option<u16> {

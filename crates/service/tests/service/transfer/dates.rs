@@ -59,3 +59,18 @@ async fn a_link_that_has_expired_arrives_expired() {
     home.has("old", json!({ "expires_at": "2020-01-01T00:00:00Z" })).await;
     assert_eq!(home.world.visit("old").await, Answer::Gone(Gone::Expired));
 }
+
+#[tokio::test]
+async fn a_time_of_zeros_marks_no_link_as_deleted_or_paused() {
+    let (never, once) = ("0000-00-00 00:00:00", "2026-03-14 15:30:00");
+    let file = format!(
+        "code,url,deleted_at,disabled_at\n\
+         live,https://example.com/,{never},{never}\n\
+         paused,https://example.com/,{never},{once}\n\
+         deleted,https://example.com/,{once},{never}\n"
+    );
+    let (home, report) = Home::of(file).await;
+    assert_eq!(report.counts(), [2, 0, 1, 0]);
+    home.has("live", json!({ "is_active": true })).await;
+    home.has("paused", json!({ "is_active": false })).await;
+}
