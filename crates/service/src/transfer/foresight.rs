@@ -9,11 +9,10 @@ use std::{
 };
 
 use model::{NewLink, Problem, ProblemCode, Quota};
-use url::Url;
 
 use crate::{
-    Error, Result,
-    links::{Code, Imported, Landed},
+    Error, Result, Settings,
+    links::{Code, Destination, Imported, Landed},
 };
 
 const SLOT_BYTES: usize = 16;
@@ -50,10 +49,10 @@ impl Foresight {
         Ok(Self { claims, pages, hasher: RandomState::new(), quota })
     }
 
-    pub fn claims(&self, link: &Imported, codes: &[Code]) -> Claims {
+    pub fn claims(&self, link: &Imported, codes: &[Code], settings: &Settings) -> Claims {
         let new = &link.new;
-        let url = Url::parse(&new.long_url);
-        let url = url.as_ref().map_or(new.long_url.as_str(), Url::as_str);
+        let url = Destination::parse(&new.long_url, settings);
+        let url = url.as_ref().map_or(new.long_url.as_str(), Destination::as_str);
         let destination = self.hasher.hash_one(url) as u32;
         let claim = |code: &Code| Claim {
             folded: self.hasher.hash_one(code.folded()) | 1,

@@ -123,7 +123,9 @@ impl Run {
         let (mut links, mut claims) = (Vec::<Imported>::new(), Vec::new());
         for (_, reading) in batch {
             if let Reading::Link(link, remarks) = reading {
-                claims.extend(self.foresight.as_ref().map(|it| it.claims(link, &remarks.codes)));
+                if let Some(foresight) = &self.foresight {
+                    claims.push(foresight.claims(link, &remarks.codes, &self.service.settings));
+                }
                 links.push(std::mem::take(&mut **link));
             }
         }

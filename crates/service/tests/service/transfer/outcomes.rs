@@ -155,6 +155,17 @@ async fn a_preview_writes_nothing_and_foresees_every_outcome_across_batches() {
 }
 
 #[tokio::test]
+async fn a_preview_knows_a_destination_with_and_without_its_scheme_for_one() {
+    let file = "code,url\na,example.com/a\na,https://example.com/a\n\
+                ,example.com/b\n,https://example.com/b\n";
+    let home = Home::new().await;
+    for dry_run in [true, false] {
+        let report = home.import_with(file, json!({ "dry_run": dry_run })).await.unwrap();
+        assert_eq!(report.counts(), [2, 2, 0, 0], "dry run: {dry_run}");
+    }
+}
+
+#[tokio::test]
 async fn a_read_only_key_cannot_import() {
     let home = Home::new().await;
     let key = home.world.by_key(&home.ann, Access::ReadOnly).await;
