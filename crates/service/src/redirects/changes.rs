@@ -2,7 +2,8 @@
 //!
 //! A link has more spellings than could be invalidated one by one, and invalidating would miss a
 //! load in flight. But all spellings of a code share a stem. So stems are hashed to counters, a
-//! write raises those of the link's codes, and an answer holds only while the counter is as it was before its read.
+//! write raises those of the link's codes, and an answer holds only while the counter is as it was
+//! before its read.
 
 use std::{
     hash::{BuildHasher, RandomState},
