@@ -173,17 +173,30 @@ impl<'a> Entries<'a> {
         }
         let (body, expected) = bytes.get(..length)?.split_last_chunk()?;
         let payload = body.get(3..).filter(|_| checksum(self.segment, body) == *expected)?;
-        let entry = if marker == SEAL { Entry::Seal } else { Entry::Visit(Visit::read(payload)?) };
-        Some((length, entry))
+        match marker {
+            VISIT => Some((length, Entry::Visit(Visit::read(payload)?))),
+            SEAL => Some((length, Entry::Seal)),
+            _ => None,
+        }
     }
 
-    /// Without its seal a batch would join the next under a new id, and both be counted again.
-    /// A segment's seals are all alike, so one is known by most of its bytes.
-    fn read_damaged_seal(&self, bytes: &[u8]) -> Option<(usize, Entry<'a>)> {
-        let (mut seal, found) = ([0; SEAL_BYTES], bytes.first_chunk::<SEAL_BYTES>()?);
+    /// The first record behind some damage, and where it starts.
+    #[cold]
+    fn search(&self, bytes: &'a [u8]) -> Option<(usize, (usize, Entry<'a>))> {
+        let starts = bytes.iter().enumerate().filter(|&(_, &byte)| byte == VISIT || byte == SEAL);
+        let whole = starts.map(|(at, _)| at).find_map(|at| Some((at, self.read(&bytes[at..])?)));
+        let damaged = match whole {
+            Some((at, _)) => at,
+            None => bytes.len().min(bytes.iter().rposition(|&byte| byte != 0)? + SEAL_BYTES),
+        };
+
+        // Without its seal a batch would join the next under a new id, and both be counted again.
+        // A segment's seals are all alike, so one is known by most of its bytes.
+        let mut seal = [0; SEAL_BYTES];
         write_seal(self.segment, &mut seal);
-        let alike = seal.iter().zip(found).filter(|(a, b)| a == b).count();
-        (alike >= SEAL_BYTES - 2).then_some((SEAL_BYTES, Entry::Seal))
+        let is_seal = |found: &[u8]| found.iter().zip(seal).filter(|(a, b)| *a != b).count() <= 2;
+        let at = bytes[..damaged].windows(SEAL_BYTES).position(is_seal);
+        at.map(|at| (at, (SEAL_BYTES, Entry::Seal))).or(whole)
     }
 }
 
@@ -191,16 +204,11 @@ impl<'a> Iterator for Entries<'a> {
     type Item = (usize, Entry<'a>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut rest = self.bytes.get(self.at..)?;
-        let mut found = self.read(rest).or_else(|| self.read_damaged_seal(rest));
+        let rest = self.bytes.get(self.at..)?;
         // A power cut can tear a record and keep later ones, so look further.
-        while found.is_none() {
-            let skipped = rest.iter().skip(1).position(|&byte| byte == VISIT || byte == SEAL)? + 1;
-            rest = &rest[skipped..];
-            found = self.read(rest);
-        }
-        let (length, entry) = found?;
-        self.at = self.bytes.len() - rest.len() + length;
+        let next = self.read(rest).map(|record| (0, record)).or_else(|| self.search(rest));
+        let (skipped, (length, entry)) = next?;
+        self.at += skipped + length;
         Some((self.at, entry))
     }
 }

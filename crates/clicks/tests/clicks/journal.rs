@@ -110,7 +110,7 @@ async fn a_record_damaged_at_any_byte_loses_only_itself() {
 }
 
 #[tokio::test]
-async fn a_segment_damaged_at_any_byte_replays_its_batches_under_the_same_ids() {
+async fn a_segment_damaged_at_any_two_bytes_in_a_row_replays_its_batches_under_the_same_ids() {
     let (folder, journal) = fresh();
     let mut ids = Vec::new();
     for visit in numbered(2) {
@@ -120,9 +120,23 @@ async fn a_segment_damaged_at_any_byte_replays_its_batches_under_the_same_ids() 
     let (whole, length) = (fs::read(&segments(folder.path())[0]).unwrap(), ids[1].end as usize);
     for at in 0..length {
         let mut bytes = whole[..2 * length].to_vec();
-        bytes[at] ^= 0x03;
+        bytes[at..at + 2].iter_mut().for_each(|byte| *byte ^= 0x03);
         let replayed = recover(folder.path(), &bytes).await;
         assert_eq!(replayed.iter().map(|batch| batch.id).collect::<Vec<_>>(), ids, "byte {at}");
+    }
+}
+
+#[tokio::test]
+async fn a_seal_that_is_cut_short_does_not_swallow_the_next_record() {
+    let (folder, journal) = fresh();
+    let visits = numbered(2);
+    append(&journal, &visits[..1]);
+    let sealed = deliver(&journal).await[0].id.end as usize;
+    append(&journal, &visits[1..]);
+    for lost in 1..=7 {
+        let mut bytes = fs::read(&segments(folder.path())[0]).unwrap();
+        bytes.drain(sealed - lost..sealed);
+        assert_eq!(visits_in(&recover(folder.path(), &bytes).await), visits, "{lost} bytes");
     }
 }
 
