@@ -26,9 +26,13 @@ impl Snapshot {
         Self::begin(path, None).or_else(|error| {
             // Locking takes a file beside the database, which a read-only or full disk cannot
             // give. With nothing in its log the database is whole, and can be read without.
+            let path = &fs::canonicalize(path).map_err(unavailable)?;
             let changed_at = changed_at(path)?;
-            if try_the_folder(path).is_ok() || has_a_log(path) {
-                return Err(error);
+            let Err(cause) = try_the_folder(path) else { return Err(error) };
+            if has_a_log(path) {
+                return Err(unavailable(format!(
+                    "its log cannot be read unless its folder can be written to: {cause}"
+                )));
             }
             let escaped = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
             let uri = format!("file:{escaped}?immutable=1");

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, Permissions},
     io::{self, ErrorKind, Read},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{PermissionsExt, symlink},
     path::Path,
     process::Command,
 };
@@ -124,6 +124,25 @@ fn a_full_or_read_only_disk_can_be_backed_up_whether_or_not_its_server_crashed()
             disk.0.run(&["backup", &file]).ok();
             elsewhere.run(&["restore", &file]).ok();
             still_has(&elsewhere, &user, &code);
+        }
+    });
+}
+
+#[test]
+fn a_backup_that_cannot_read_the_log_is_refused_even_through_a_link() {
+    isolated(OWN_MOUNTS, || {
+        let (disk, linked) = (SmallDisk::new(), Deployment::embedded());
+        let mut app = disk.0.serve(&[]);
+        app.user().new_link();
+        app.process.kill();
+        fs::remove_file(disk.0.data_dir().join("yourl.db-shm")).unwrap();
+        disk.mount("remount,ro");
+        fs::create_dir(linked.data_dir()).unwrap();
+        symlink(disk.0.data_dir().join("yourl.db"), linked.data_dir().join("yourl.db")).unwrap();
+
+        let file = linked.data_dir().join("backup").display().to_string();
+        for deployment in [&disk.0, &linked] {
+            assert_has(&deployment.run(&["backup", &file]).refused(), "its log cannot be read");
         }
     });
 }
