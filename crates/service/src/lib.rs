@@ -24,6 +24,7 @@ pub use context::{DailyLinks, Service, Settings};
 pub use error::{Error, Result};
 pub use hosts::same_site;
 pub use links::{Alias, Created, Destination, Disagreement, QR_MARK, QrCode, check_scheme};
+pub use paging::page_size;
 pub use policy::{HostsLoaded, Site};
 pub use redirects::{
     Entry, Gone, Knock, Passage, Preview, Smart, Step, Target, Unforwardable, Verdict, forward,

@@ -15,7 +15,7 @@ use super::{
     Part, listed,
     sites::{is_host_name, normal_form},
 };
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, Result, Service, paging::bad_cursor};
 
 const REFUSALS_LISTED: usize = 100;
 const LARGEST_PAGE: usize = 1000;
@@ -74,7 +74,7 @@ impl Service {
     ) -> Result<(Vec<String>, usize)> {
         caller.may_administer()?;
         if after.is_some_and(|after| after.len() > 1024) {
-            return Err(Problem::invalid("after", "`after` is a host from the list.").into());
+            return Err(bad_cursor().into());
         }
         self.refresh_policy().await?;
         let range = after.map_or_else(KeyRange::all, |after| KeyRange::all().after(after));

@@ -6,7 +6,6 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use model::{Problem, limits};
 use serde::{Deserialize, Serialize};
 use service::{HostsLoaded, Service};
 use utoipa::{IntoParams, ToSchema};
@@ -53,11 +52,7 @@ async fn list(
     Auth(caller): Auth,
     Query(Which { limit, cursor }): Query<Which>,
 ) -> Reply<Json<BlockedHosts>> {
-    let limit = limit.unwrap_or(limits::DEFAULT_PAGE);
-    if !(1..=limits::LARGEST_PAGE).contains(&limit) {
-        let detail = format!("`limit` is from 1 to {}.", limits::LARGEST_PAGE);
-        return Err(Problem::invalid("limit", detail).into());
-    }
+    let limit = service::page_size(limit)?;
     let (hosts, total) = service.blocked_hosts(&caller, cursor.as_deref(), limit).await?;
     let (later, _) = service.blocked_hosts(&caller, hosts.last().map(String::as_str), 1).await?;
     let next_cursor = hosts.last().filter(|_| !later.is_empty()).cloned();

@@ -67,6 +67,9 @@ pub fn a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages(app: &Te
     assert_eq!(admin.read("/admin/blocklist?limit=2"), first);
     let last = json!({ "hosts": ["c.example"], "total": 3, "next_cursor": null });
     assert_eq!(admin.read("/admin/blocklist?limit=1&cursor=b.example"), last);
+    admin
+        .get(&format!("/api/v1/admin/blocklist?cursor={}", "x".repeat(2000)))
+        .problem("invalid_cursor");
     admin.get(&format!("{BLOCKLIST}?limit=0")).problem("invalid_input");
 
     admin.delete(&format!("{BLOCKLIST}/b.example")).is(204);
