@@ -13,7 +13,7 @@ mod web;
 mod wiring;
 mod yourls;
 
-use std::{process::ExitCode, time::Duration};
+use std::{io::Write, process::ExitCode, time::Duration};
 
 use clap::Parser;
 
@@ -41,9 +41,9 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         if ends_in_json {
-            eprintln!("{}", logs::fatal(format!("{error:#}")));
+            logs::fatal(format!("{error:#}"));
         } else {
-            eprintln!("error: {error:#}");
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
         }
         ExitCode::FAILURE
     })

@@ -40,7 +40,8 @@ impl Blocklist {
                 for (line, cause) in &refused {
                     eprintln!("line {line}: {cause}");
                 }
-                writeln!(stdout(), "Hosts added: {added}")?;
+                // The exit code must tell of refused lines even if nobody is reading.
+                let _ = writeln!(stdout(), "Hosts added: {added}");
                 if !refused.is_empty() {
                     return Ok(ExitCode::FAILURE);
                 }

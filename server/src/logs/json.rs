@@ -1,6 +1,6 @@
 //! One object to a line, with the `time`, `severity` and `message` that Cloud Logging reads.
 
-use std::fmt;
+use std::{fmt, io::Write};
 
 use model::Timestamp;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use tracing_subscriber::{
     registry::LookupSpan,
 };
 
-use super::request;
+use super::{output::Output, request};
 
 pub struct Json;
 
@@ -30,9 +30,10 @@ struct Line {
     fields: Map<String, Value>,
 }
 
-/// The line for an error that ends the process.
-pub fn fatal(message: String) -> String {
-    serde_json::to_string(&Line::new("CRITICAL", message.into())).unwrap_or_default()
+/// Logs an error that ends the process, whatever the filter.
+pub fn fatal(message: String) {
+    let line = serde_json::to_string(&Line::new("CRITICAL", message.into())).unwrap_or_default();
+    let _ = Output.write_all((line + "\n").as_bytes());
 }
 
 impl<S> FormatEvent<S, JsonFields> for Json
