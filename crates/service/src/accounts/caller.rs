@@ -135,4 +135,9 @@ impl Caller {
             Via::Session { .. } | Via::IdToken | Via::Anonymous => email.clone(),
         }
     }
+
+    pub(crate) fn is_signed_by(signature: &[u8], email: &str) -> bool {
+        let rest = signature.strip_prefix(email.as_bytes());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b", "))
+    }
 }

@@ -5,7 +5,7 @@ use model::{Timestamp, UserId};
 use store::{Fields, KeyRange, Row, Table, Write};
 
 use super::{Record, filter::Filter, quota, record::Identity, seed::KEY_SECONDS};
-use crate::{Result, Service};
+use crate::{Caller, Result, Service};
 
 const FORMER_USER: &str = "a former user";
 
@@ -21,19 +21,23 @@ impl Service {
         self.sweep(Table::Seeds, is_old).await
     }
 
-    /// Takes addresses out of an owner's links and their history. Safe to repeat.
+    /// Takes addresses out of an owner's links and their history, apart from that of the heir,
+    /// who may be editing them already. Safe to repeat.
     pub(crate) async fn scrub_authorship(&self, owner: UserId) -> Result<()> {
+        let heir = self.account_holding(owner).await?.map(|account| account.user.email);
         let mut walk = self.walk(KeyRange::under(owner), Filter::default(), 500);
         while let Some(rows) = walk.next().await? {
-            let scrubs: Vec<_> = rows.iter().map(|row| self.scrub(row)).collect();
+            let scrubs: Vec<_> = rows.iter().map(|row| self.scrub(row, heir.as_deref())).collect();
             futures::future::try_join_all(scrubs).await?;
         }
         Ok(self.store.delete_range(Table::Seeds, KeyRange::under(owner)).await?)
     }
 
-    async fn scrub(&self, listed: &Row) -> Result<()> {
+    async fn scrub(&self, listed: &Row, heir: Option<&str>) -> Result<()> {
         let link = Identity::read(listed)?;
-        let names_someone = |author: &[u8]| author.contains(&b'@');
+        let names_someone = |author: &[u8]| {
+            author.contains(&b'@') && !heir.is_some_and(|heir| Caller::is_signed_by(author, heir))
+        };
         let anonymize = |record: &mut Record| {
             if names_someone(record.updated_by.as_bytes()) {
                 record.updated_by = FORMER_USER.into();

@@ -19,6 +19,18 @@ async fn hand(world: &World, leaver: &Caller, heir: &str) {
 }
 
 #[tokio::test]
+async fn the_second_pass_of_a_hand_over_leaves_the_heirs_own_edits_alone() {
+    let (world, ann, _) = lived_in().await;
+    hand(&world, &ann, BOB).await;
+    let bob = world.service.act_as(BOB).await.unwrap();
+    let edited = world.edit(&bob, "menu", json!({ "title": "Mine now" })).await.unwrap();
+    settle(&world).await;
+    assert_eq!(world.service.link(&bob, "menu").await.unwrap().version, edited.version);
+    let history = json!(world.service.link_history(&bob, "menu").await.unwrap()).to_string();
+    assert!(history.contains(BOB) && !history.contains(ANN), "{history}");
+}
+
+#[tokio::test]
 async fn a_crash_at_any_write_of_a_hand_over_breaks_no_link() {
     for last in 1.. {
         let (world, ann, _) = lived_in().await;
