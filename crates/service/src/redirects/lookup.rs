@@ -114,9 +114,11 @@ impl<'a> Candidates<'a> {
             let code = link.link.code.clone();
             if let Some(pointer) = link.pointer.take() {
                 match pointed_to.get(&pointer.key).map(Record::read).transpose()? {
-                    Some(it) if it.version >= pointer.listed_from || it.answers_to(&row.key) => {
-                        link = it
+                    Some(it) if it.answers_to(&row.key) => link = it,
+                    // Its link was deleted, and another has that one's row now.
+                    Some(it) if it.version >= pointer.listed_from && it.link.id != link.link.id => {
                     }
+                    Some(it) if it.version >= pointer.listed_from => link = it,
                     // The rename has not finished, or this copy has not heard that it has.
                     _ => continue,
                 }

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use model::{ProblemCode, limits::CODES_OF_A_LINK};
 use serde_json::json;
-use service::Gone;
+use service::{Caller, Gone};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
@@ -11,6 +11,20 @@ use super::{crash_after, names, reach, settle};
 use crate::world::{Answer, NEW, OLD, World, draft, go, patch, refusal, visit};
 
 const GONE: Answer = Answer::Gone(Gone::Deleted);
+
+#[tokio::test]
+async fn a_deleted_links_further_code_does_not_name_the_next_link_under_its_first() {
+    let (world, ann) = World::with_ann().await;
+    world.alias(&ann, "first").await.unwrap();
+    world.service.add_code(&ann, "first", "second", None).await.unwrap();
+    world.service.delete_link(&ann, "first").await.unwrap();
+    world.alias(&ann, "first").await.unwrap();
+
+    assert_eq!(world.visit("second").await, GONE);
+    let url = "https://s.example.net/second";
+    let (found, _) = world.service.search_all_links(&Caller::operator(), url, None).await.unwrap();
+    assert_eq!(found, []);
+}
 
 #[tokio::test]
 async fn every_code_leads_to_one_link_with_one_count_and_one_charge() {
