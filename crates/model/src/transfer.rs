@@ -178,7 +178,7 @@ pub struct ImportSummary {
     pub dry_run: bool,
     pub rows: u64,
     pub created: u64,
-    /// Links that the owner had already, which were left as they were.
+    /// Links that the owner had already. Nothing in them was overwritten.
     pub present: u64,
     pub skipped: u64,
     pub refused: u64,

@@ -1,6 +1,7 @@
 //! A link's several codes: renaming, adding and removing.
 
 use model::{Change, Link, LinkPatch, Problem, ProblemCode, limits, split_link_name};
+use store::Table;
 
 use super::{
     Alias, Code, Details,
@@ -56,6 +57,19 @@ impl Service {
         }
         code.domain = self.domain_for(caller, policy, code.domain.as_deref())?;
         Ok(Some(code))
+    }
+
+    /// Whether a code that a link does not list was once its own.
+    pub(super) async fn has_dropped(&self, link: &Record, code: &Code) -> Result<bool> {
+        // A link that has never changed has dropped nothing, and this spares an import a read.
+        if link.version == 1 {
+            return Ok(false);
+        }
+        let row = self.store.get(Table::Urls, &code.key()).await?;
+        Ok(row.as_ref().map(Record::read).transpose()?.is_some_and(|held| {
+            held.link.id == link.link.id
+                && held.pointer.is_none_or(|pointer| link.version >= pointer.listed_from)
+        }))
     }
 
     /// Makes a code's row point to the link, ready for its next version to list it. Returns the

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Change, LinkPatch, NewLink, Problem, ProblemCode, Timestamp, limits};
+use model::{Change, LinkPatch, NewLink, Problem, Timestamp, limits};
 
 use super::{
     Alias, Code,
@@ -10,7 +10,7 @@ use super::{
     options,
     seed::Seed,
 };
-use crate::{Caller, Result, Service, policy::Policy, text::describe};
+use crate::{Caller, Result, Service, checks::listed_as, policy::Policy, text::describe};
 
 #[derive(Clone)]
 pub struct Draft {
@@ -90,7 +90,5 @@ pub fn refuse_threats(details: &Details, threats: &HashMap<String, String>) -> R
     else {
         return Ok(());
     };
-    let detail =
-        format!("Google Safe Browsing lists this destination as a suspected source of {threat}.");
-    Err(Problem::new(ProblemCode::BlockedUrl, detail).at(&details.field_of_url(at)))
+    Err(listed_as(threat).at(&details.field_of_url(at)))
 }

@@ -157,17 +157,7 @@ impl Service {
         }
         let seed = self.seed_of_imports(caller, dry_run).await?;
         for draft in codeless {
-            let it = &draft.details;
-            let row = (
-                &it.long_url,
-                &it.title,
-                &it.note,
-                &it.tags,
-                it.expires_at,
-                draft.created_at,
-                &it.extras.options,
-            );
-            draft.seed = Some(seed.with(serde_json::to_vec(&row).map_err(Error::internal)?));
+            draft.seed = Some(seed.of_row(&draft.details, draft.created_at)?);
         }
         Ok(())
     }
@@ -239,6 +229,9 @@ impl Service {
             self.raise_uses(link.link.id, rest.used_clicks).await?;
         }
         for code in rest.codes.into_iter().filter(|code| !link.answers_to(&code.key())) {
+            if self.has_dropped(link, &code).await? {
+                continue;
+            }
             let added =
                 self.change_link(caller, &link.shown_code().name(), Edit::AddCode(code)).await;
             added.map_err(|error| match error {

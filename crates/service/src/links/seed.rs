@@ -7,8 +7,8 @@ use model::{LinkId, NewLink, Problem, ProblemCode, Random, Timestamp, limits};
 use sha2::{Digest, Sha256};
 use store::{Decision, Fields, Row, Table};
 
-use super::claim::CODE_CHARS;
-use crate::{Caller, Result, Service, text::digest};
+use super::{Details, claim::CODE_CHARS};
+use crate::{Caller, Error, Result, Service, text::digest};
 
 /// How long an idempotency key is remembered.
 pub const KEY_SECONDS: i64 = 24 * 3600;
@@ -26,6 +26,20 @@ impl Seed {
     /// A seed of its own for each `part`.
     pub fn with(&self, part: impl AsRef<[u8]>) -> Self {
         Self(Sha256::new().chain_update(self.0).chain_update(part).finalize().into())
+    }
+
+    /// The seed of an imported row that has no code.
+    pub(super) fn of_row(&self, it: &Details, created_at: Option<Timestamp>) -> Result<Self> {
+        let row = (
+            &it.long_url,
+            &it.title,
+            &it.note,
+            &it.tags,
+            it.expires_at,
+            created_at,
+            &it.extras.options,
+        );
+        Ok(self.with(serde_json::to_vec(&row).map_err(Error::internal)?))
     }
 
     pub fn code(&self, draw: u32) -> String {
@@ -131,5 +145,22 @@ impl Fingerprint {
             links: digest(&each.collect::<String>()),
             passwords: (!passwords.is_empty()).then(|| digest(&passwords)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A new field of a link changes these, unless it is left out while it has its default.
+    /// A file imported again after an upgrade would then make its links twice.
+    #[test]
+    fn a_row_and_a_request_are_known_again_by_later_versions() {
+        let long_url = String::from("https://example.com/");
+        let details = Details { long_url: long_url.clone(), ..Details::default() };
+        let seed = Seed::of("secret").of_row(&details, None).unwrap();
+        let request = Fingerprint::of(&[NewLink { long_url, ..NewLink::default() }]);
+        let made = [seed.code(0), seed.link_id("key", 0).to_string(), request.links];
+        assert_eq!(made, ["", "", ""]);
     }
 }

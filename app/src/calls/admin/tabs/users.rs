@@ -120,7 +120,8 @@ fn suspension(id: &str, email: &str, is_suspended: bool) -> Form {
     if is_suspended {
         return Form::new(REINSTATE, id, "Reinstate");
     }
-    let about = "Their sessions, keys and links stop working until you reinstate them.";
+    let about =
+        "They are signed out, and their keys and links stop working until you reinstate them.";
     Form::new(SUSPEND, id, "Suspend").asking(format!("Suspend {email}?"), about).destructive()
 }
 

@@ -121,6 +121,19 @@ async fn importing_again_after_a_crash_at_any_write_finishes_the_job() {
 }
 
 #[tokio::test]
+async fn importing_again_adds_new_further_codes_and_none_that_the_owner_has_removed() {
+    let file = |others| format!("code,url,other_codes\nmenu,https://example.com/a,{others}\n");
+    let (home, _) = Home::of(file("lunch noon")).await;
+    home.world.service.remove_code(&home.ann, "menu", "lunch").await.unwrap();
+    assert_eq!(home.import(file("lunch noon carte")).await.counts(), [0, 1, 0, 0]);
+    let codes = home.link("menu").await.codes;
+    assert_eq!(
+        codes.iter().map(|code| &code.short_code).collect::<Vec<_>>(),
+        ["menu", "noon", "carte"]
+    );
+}
+
+#[tokio::test]
 async fn the_quota_takes_the_first_rows_and_the_rest_import_the_next_day() {
     let home = with_quota(3).await;
     home.world.alias(&home.ann, "made").await.unwrap();
