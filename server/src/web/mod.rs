@@ -73,10 +73,13 @@ pub fn router(service: Service, proxies: Arc<Proxies>, body_time: Duration) -> R
     (dynamic.merge(assets::routes()))
         .fallback(no_such_route)
         .method_not_allowed_fallback(wrong_method)
-        .layer(CatchPanicLayer::custom(|_| Rejection::internal().into_response()))
-        .layer(middleware::from_fn_with_state(body_time, guard::guard))
-        .layer(middleware::from_fn(cors::for_bearers))
-        .layer(middleware::from_fn(crate::logs::follow_request))
+        // Outermost first. As one layer they are boxed once, and each request clones those boxes.
+        .layer((
+            middleware::from_fn(crate::logs::follow_request),
+            middleware::from_fn(cors::for_bearers),
+            middleware::from_fn_with_state(body_time, guard::guard),
+            CatchPanicLayer::custom(|_| Rejection::internal().into_response()),
+        ))
         .with_state(web)
 }
 
