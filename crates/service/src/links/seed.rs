@@ -161,6 +161,9 @@ mod tests {
         let seed = Seed::of("secret").of_row(&details, None).unwrap();
         let request = Fingerprint::of(&[NewLink { long_url, ..NewLink::default() }]);
         let made = [seed.code(0), seed.link_id("key", 0).to_string(), request.links];
-        assert_eq!(made, ["", "", ""]);
+        assert_eq!(
+            made,
+            ["PQxfqBn", "3e12d939968a70ef9f8f9554", "d0be06afa12a3e27ade866843a603616"]
+        );
     }
 }
