@@ -31,9 +31,9 @@ impl Writer {
     pub fn start(connection: Connection) -> Result<Self> {
         use_write_ahead_log(&connection)?;
         // An 8 MB cache: SQLite walks all of it at most commits, so a larger one is no quicker.
-        // Checkpoints at 32 MB write a much-changed page back once, not often.
+        // Checkpoints at 60 MB write a much-changed page back once, not often.
         connection.execute_batch(
-            "PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 8000;
+            "PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 15000;
              PRAGMA journal_size_limit = 67108864;",
         )?;
         let (jobs, queue) = mpsc::channel();
