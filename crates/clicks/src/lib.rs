@@ -7,6 +7,7 @@
 //! A click that was answered is counted exactly once. `docs/clicks.md` says how.
 
 mod batch;
+mod compute;
 mod count;
 mod enrich;
 mod error;
@@ -22,6 +23,7 @@ mod summary;
 mod visitor_keys;
 
 pub use batch::{BadMessage, Batch, BatchId};
+pub use compute::spawn_scan;
 pub use count::{Janitor, Worker, erase_owner, erasure};
 pub use enrich::{Agent, Place, Places, referrer_host};
 pub use error::{Error, Result};

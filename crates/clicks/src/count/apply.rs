@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use store::{Row, Table, Version, Write};
 
 use super::{
-    compute,
     fold::{Fold, can_stay_loose, folded},
     head::Head,
     rollups::{Addition, Counted, with_additions},
 };
 use crate::{
     Result,
+    compute::compute,
     keys::{Day, LinkDay, Shard},
     summary::{Block, Life, Loose, Totals, or_restart, put},
 };

@@ -9,12 +9,12 @@ use model::{LinkId, UserId};
 use store::{Row, Store, Table, Version, Write};
 
 use super::{
-    compute,
     head::Head,
     rollups::{Addition, Counted, with_additions},
 };
 use crate::{
     Result,
+    compute::compute,
     keys::{Day, LinkDay, Shard},
     summary::{Block, Loose, Totals, VALUE, or_restart},
 };

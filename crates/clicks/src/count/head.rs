@@ -7,12 +7,12 @@ use store::{Cell, Expect, Store, Table, Version, Write};
 
 use super::{
     apply::Counting,
-    compute,
     erase::{Erasing, repeat_erasures},
     fold::fold_all,
 };
 use crate::{
     Result,
+    compute::compute,
     keys::Shard,
     summary::{decode, encode},
 };

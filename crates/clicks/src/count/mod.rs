@@ -26,10 +26,3 @@ pub(crate) use self::{
     fold::{Fold, folded},
     retention::kept_since,
 };
-
-/// Runs work for the processor off the serving threads.
-pub(crate) async fn compute<T: Send + 'static>(
-    work: impl FnOnce() -> store::Result<T> + Send + 'static,
-) -> crate::Result<T> {
-    Ok(tokio::task::spawn_blocking(work).await??)
-}

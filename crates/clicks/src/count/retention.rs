@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use store::{Fields, Format, KeyRange, Row, Store, Table, Write};
 
 use super::{
-    compute,
     fold::{loose_before, totals_of},
     head::{Head, Plan},
 };
 use crate::{
     Result,
+    compute::compute,
     keys::{self, Day, LinkDay, QUARTER_MILLIS, Shard},
     summary::{Block, VALUE},
 };

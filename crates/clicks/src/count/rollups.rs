@@ -9,9 +9,9 @@ use bytes::Bytes;
 use model::LinkId;
 use store::{Row, Store, Table, Version, Write};
 
-use super::compute;
 use crate::{
     Result,
+    compute::compute,
     keys::{self, Day, QUARTER_MILLIS, Shard},
     summary::{Block, QuarterRollup, Rollup, Sketch, encode, or_restart, put, read},
 };

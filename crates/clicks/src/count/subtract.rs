@@ -6,9 +6,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use store::{Row, Store, Table, Version, Write};
 
-use super::compute;
 use crate::{
     Result,
+    compute::compute,
     summary::{QuarterRollup, Rollup, Sketch, decode, encode, or_restart, put, read},
 };
 

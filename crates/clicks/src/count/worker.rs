@@ -8,11 +8,10 @@ use parking_lot::Mutex;
 use store::{Format, Store, Table};
 
 use super::{
-    compute,
     head::{Head, Plan},
     round::{Round, Share},
 };
-use crate::{Batch, Places, Result, Sink, enrich::Enricher};
+use crate::{Batch, Places, Result, Sink, compute::compute, enrich::Enricher};
 
 /// A plan is one cell, so it is kept under this unless it is a single batch.
 const PLAN_BYTES: usize = 12 << 20;

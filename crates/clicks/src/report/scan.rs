@@ -11,7 +11,7 @@ use store::{KeyRange, Pages, Row, Store, Table};
 use super::{Report, Scope, Window, rollups::loose_blocks, tally::Tally};
 use crate::{
     Result,
-    count::compute,
+    compute::spawn_scan,
     keys::{self, Day, LinkDay, QUARTER_MILLIS},
     summary::{Block, Click, Profile, Rollup, Sketch, VALUE, VALUES},
 };
@@ -108,7 +108,7 @@ pub async fn report(
     let mut state = (Tally::new(window), None, Sketch::default());
     while let Some(rows) = blocks.next().await? {
         let window = window.clone();
-        state = compute(move || {
+        state = spawn_scan(move || -> store::Result<_> {
             let (tally, in_hand, visitors) = &mut state;
             for row in &rows {
                 let matching = Matching::new(row, &window)?;
@@ -122,7 +122,7 @@ pub async fn report(
             }
             Ok(state)
         })
-        .await?;
+        .await??;
     }
     let (mut tally, _, mut visitors) = state;
     tally.totals.visitors += visitors.estimate();
@@ -156,7 +156,7 @@ impl ClickRows {
             self.in_hand = rows.into();
         }
         let (mut rows, window) = (std::mem::take(&mut self.in_hand), self.window.clone());
-        let unpack = move || {
+        let unpack = move || -> store::Result<_> {
             let mut clicks = Vec::new();
             while clicks.len() < Block::CAPACITY
                 && let Some(row) = rows.pop_front()
@@ -166,7 +166,7 @@ impl ClickRows {
             Ok((clicks, rows))
         };
         let clicks;
-        (clicks, self.in_hand) = compute(unpack).await?;
+        (clicks, self.in_hand) = spawn_scan(unpack).await??;
         Ok(Some(clicks))
     }
 }

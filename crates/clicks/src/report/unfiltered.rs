@@ -10,7 +10,8 @@ use store::{Row, Store, Table};
 use super::{Report, Scope, Window, rollups::Rollups, tally::Tally};
 use crate::{
     Result,
-    count::{compute, kept_since},
+    compute::compute,
+    count::kept_since,
     keys::{self, Day, Shard},
     summary::{Rollup, Sketch, VALUE, read},
 };

@@ -99,7 +99,7 @@ impl Service {
                     Some(row(click, links.get(&click.link)?.shown_code().name()))
                 }))
             };
-        tokio::task::spawn_blocking(write).await.map_err(Error::internal)?.map(Some)
+        clicks::spawn_scan(write).await.map_err(Error::internal)?.map(Some)
     }
 }
 
