@@ -68,7 +68,7 @@ impl Redirects {
                 .build_with_hasher(Default::default()),
             misses: cache(MISS_BYTES, MISS_LIFETIME).build(),
             loads: Mutex::default(),
-            changes: Changes::default(),
+            changes: Changes::new(store.has_replicas()),
             lookup: Lookup::new(store),
             policies,
             hits: AtomicU64::new(0),

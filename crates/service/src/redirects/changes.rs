@@ -22,8 +22,9 @@ const VERSIONS_REMEMBERED: u64 = 100_000;
 pub struct Changes {
     hasher: RandomState,
     counters: Box<[Counter]>,
-    /// The versions that this instance has written, by row key. A replica that shows less is behind.
-    written: Cache<String, Version>,
+    /// The versions that this instance has written, by row key. A replica that shows less is
+    /// behind; a store with no replicas needs none.
+    written: Option<Cache<String, Version, foldhash::fast::RandomState>>,
 }
 
 #[derive(Default)]
@@ -49,18 +50,17 @@ pub struct Seen {
     all: u32,
 }
 
-impl Default for Changes {
-    fn default() -> Self {
+impl Changes {
+    pub fn new(has_replicas: bool) -> Self {
         let written = Cache::builder().max_capacity(VERSIONS_REMEMBERED);
+        let written = written.eviction_policy(EvictionPolicy::lru());
         Self {
             hasher: RandomState::new(),
             counters: (0..COUNTERS).map(|_| Counter::default()).collect(),
-            written: written.eviction_policy(EvictionPolicy::lru()).build(),
+            written: has_replicas.then(|| written.build_with_hasher(Default::default())),
         }
     }
-}
 
-impl Changes {
     /// `path` is as it stands in the URL.
     pub fn observe(&self, path: &str) -> Seen {
         let first = path.split('/').next().unwrap_or_default();
@@ -84,8 +84,8 @@ impl Changes {
     pub fn note(&self, record: &Record, before: Option<&Record>, is_certain: bool) {
         let first = &record.link.code;
         let only_fills = record.version == 1 && !first.is_caseless && looks_generated(&first.text);
-        if is_certain && !only_fills {
-            let entry = self.written.entry(record.link.key());
+        if let Some(written) = self.written.as_ref().filter(|_| is_certain && !only_fills) {
+            let entry = written.entry(record.link.key());
             entry.and_upsert_with(|held| {
                 held.map_or(0, |held| held.into_value()).max(record.version)
             });
@@ -101,7 +101,7 @@ impl Changes {
     }
 
     pub fn version_written(&self, key: &str) -> Version {
-        self.written.get(key).unwrap_or(0)
+        self.written.as_ref().and_then(|written| written.get(key)).unwrap_or(0)
     }
 
     fn counter_of(&self, code: &str) -> usize {
