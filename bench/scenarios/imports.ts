@@ -1,5 +1,8 @@
 // Ten times the rows must take little over ten times as long, in much the same memory.
 
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+
 import { ClickCount } from "../clicks.ts";
 import { createLinks, knownLinks, shuffledLinks, writeCsv } from "../links.ts";
 import { type Paced, pacedDuring } from "../paced.ts";
@@ -32,10 +35,13 @@ const LARGEST_MEMORY_RATIO = 1.5;
 export const imports: Scenario = async (workspace, { links }) => {
   const many = Math.min(MANY, links);
   const few = Math.round(many / 10);
-  const bothSizes = async (order: Order) => ({
-    small: await importInto(workspace, few, order),
-    large: await importInto(workspace, many, order),
-  });
+  // One short import would catch the machine at one speed, so the median of three stands for it.
+  const bothSizes = async (order: Order) => {
+    const before = await importInto(workspace, few, order);
+    const large = await importInto(workspace, many, order);
+    const smalls = [before, await importInto(workspace, few, order), await importInto(workspace, few, order)];
+    return { small: smalls.sort((a, b) => a.seconds - b.seconds)[1] ?? before, large };
+  };
   const inOrder = await bothSizes("in order");
   const shuffled = await bothSizes("shuffled");
   return [
@@ -68,7 +74,7 @@ function growthFigures(order: Order, { small, large }: { small: Import; large: I
 
 /** Through REST, into a server of its own. */
 async function importInto(workspace: Workspace, rows: number, order: Order): Promise<Import> {
-  const yourl = new Yourl(workspace, { dataDir: workspace.folder(`data-${rows}-${order.replace(" ", "-")}`) });
+  const yourl = new Yourl(workspace, { dataDir: mkdtempSync(join(workspace.folder("imports"), "data-")) });
   const server = await yourl.serve();
   const api = await yourl.newAccount(server);
   const links = await createLinks(api, VISITED_LINKS);
