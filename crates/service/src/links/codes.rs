@@ -61,8 +61,9 @@ impl Service {
 
     /// Whether a code that a link does not list was once its own.
     pub(super) async fn has_dropped(&self, link: &Record, code: &Code) -> Result<bool> {
-        // A link that has never changed has dropped nothing, and this spares an import a read.
-        if link.version == 1 {
+        // Its pointer looks the same if adding it was cut short, and the link has changed since.
+        let gained = link.details.as_ref().map_or(0, |details| details.extras.codes_gained);
+        if link.codes().len() > gained {
             return Ok(false);
         }
         let row = self.store.get(Table::Urls, &code.key()).await?;

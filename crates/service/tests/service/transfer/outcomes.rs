@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use model::{Access, ProblemCode, transfer::ImportOptions};
 use serde_json::json;
 use service::{Caller, DailyLinks, Settings};
+use store::Table;
 use testkit::{Fault, Kind};
 
 use super::{Home, numbered, on_disk};
@@ -131,6 +132,23 @@ async fn importing_again_adds_new_further_codes_and_none_that_the_owner_has_remo
         codes.iter().map(|code| &code.short_code).collect::<Vec<_>>(),
         ["menu", "noon", "carte"]
     );
+}
+
+#[tokio::test]
+async fn a_further_code_that_was_cut_short_is_added_even_after_an_edit() {
+    let file = |others| format!("code,url,other_codes\nmenu,https://example.com/a,{others}\n");
+    let (home, _) = Home::of(file("")).await;
+    home.world.temp.faults.set(|call| match call.kind == Kind::WriteIf && call.keys == ["menu"] {
+        true => Fault::Fail,
+        false => Fault::None,
+    });
+    home.import_with(file("lunch"), json!({})).await.unwrap_err();
+    home.world.heal();
+    assert_eq!(home.world.rows(Table::Urls).await.len(), 2, "the link and the code's pointer");
+    home.world.edit(&home.ann, "menu", json!({ "title": "Menu" })).await.unwrap();
+
+    home.import(file("lunch")).await;
+    assert_eq!(home.link("menu").await.codes.len(), 2);
 }
 
 #[tokio::test]
