@@ -12,10 +12,13 @@ use crate::Result;
 /// Beside a busy thread of the usual priority, this gets a tenth of a core.
 #[cfg(target_os = "linux")]
 const NICENESS: i32 = 10;
+/// Each keeps megabytes of heap.
+const THREADS: usize = 4;
 
 /// Only its blocking threads are used.
 static LOW_PRIORITY: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-    Builder::new_current_thread().thread_name("scans").on_thread_start(give_way).build()
+    let mut threads = Builder::new_current_thread();
+    threads.max_blocking_threads(THREADS).thread_name("scans").on_thread_start(give_way).build()
 });
 
 pub(crate) async fn compute<T: Send + 'static>(
