@@ -66,8 +66,20 @@ id! {
 }
 
 id! {
-    /// Names a user, and so the owner of a link.
+    /// Names a person: who acts.
     UserId
+}
+
+id! {
+    /// Names who owns links, with their tags, clicks and quota.
+    WorkspaceId
+}
+
+impl UserId {
+    /// The workspace that is made with the account. It has the user's own bytes.
+    pub fn first_workspace(self) -> WorkspaceId {
+        WorkspaceId(self.0)
+    }
 }
 
 id! {

@@ -23,7 +23,7 @@ pub use account::{
 };
 pub use ambient::{Clock, Random};
 pub use domain::{Domain, link_name, split_link_name};
-pub use id::{BadId, JobId, LinkId, UserId};
+pub use id::{BadId, JobId, LinkId, UserId, WorkspaceId};
 pub use jiff::Timestamp;
 pub use job::{Job, JobKind, JobState};
 pub use link::{
