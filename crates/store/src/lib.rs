@@ -15,6 +15,12 @@ mod store;
 mod table;
 mod update;
 
+/// Makes an `async fn` return a boxed future, so that its body is compiled once, in its own
+/// crate, rather than again in every crate that awaits it.
+///
+/// It follows only the lifetimes of `&` and of named type parameters: it cannot be used with
+/// an `impl Trait` argument, or with a `Borrowed<'_>` that is not behind a reference.
+pub use async_recursion::async_recursion as boxed;
 pub use bigtable::{Bigtable, BigtableConfig};
 pub use engine::{Engine, Error, Result, Source};
 pub use fields::Fields;
