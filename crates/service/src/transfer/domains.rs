@@ -5,12 +5,10 @@
 
 use std::ops::ControlFlow;
 
+use link_files::{ImportFile, ParsedCode, ParsedRow, Record, RowDetails, RowReader, quoted};
 use model::{Problem, ProblemCode};
 
-use super::{
-    code_table::CodeTable,
-    read::{Links, Reading, Record, Remarks, RowReader, quoted},
-};
+use super::code_table::CodeTable;
 use crate::{
     Result, Settings,
     links::{Code, Destination, Origin, fingerprint},
@@ -28,15 +26,15 @@ pub struct CodesByDomain {
 impl CodesByDomain {
     /// `None` if every code is on the default domain.
     pub fn collect(
-        links: &mut Links,
+        links: &mut ImportFile,
         rows: u64,
         any_case: bool,
         settings: &Settings,
     ) -> Result<Option<Self>> {
         let (reader, mut has_others) = (links.reader.clone(), false);
-        links.read(|batch| {
-            has_others |= batch.iter().any(|(record, reading)| {
-                codes_of(&reader, record, reading).iter().any(|(_, is_default)| !is_default)
+        links.read(&mut |batch| {
+            has_others |= batch.iter().any(|(record, parsed_row)| {
+                codes_of(&reader, record, parsed_row).iter().any(|(_, is_default)| !is_default)
             });
             if has_others { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
@@ -46,9 +44,9 @@ impl CodesByDomain {
         let table = || CodeTable::new(&settings.spool_dir, rows);
         let this = Self { on_default: table()?, elsewhere: table()?, any_case };
         let mut outcome = Ok(());
-        links.read(|batch| {
-            outcome = batch.iter().try_for_each(|(record, reading)| {
-                this.note(record.line, reading, codes_of(&reader, record, reading), settings)
+        links.read(&mut |batch| {
+            outcome = batch.iter().try_for_each(|(record, parsed_row)| {
+                this.note(record.line, parsed_row, codes_of(&reader, record, parsed_row), settings)
             });
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
@@ -58,8 +56,8 @@ impl CodesByDomain {
     fn note(
         &self,
         line: u64,
-        reading: &Reading,
-        codes: Vec<(Code, bool)>,
+        parsed_row: &ParsedRow,
+        codes: Vec<(ParsedCode, bool)>,
         settings: &Settings,
     ) -> Result<()> {
         for (code, is_default) in codes {
@@ -67,7 +65,7 @@ impl CodesByDomain {
             if is_default {
                 let line = u32::try_from(line).unwrap_or(u32::MAX);
                 self.on_default.insert(self.on_default.key(&code), line)?;
-            } else if let Reading::Link(link, _) = reading
+            } else if let ParsedRow::Link(link, _) = parsed_row
                 && let Ok(url) = Destination::parse(&link.new.long_url, settings)
             {
                 let row = fingerprint(url.as_str(), link.created_at);
@@ -78,10 +76,10 @@ impl CodesByDomain {
     }
 
     /// Takes from a row the codes that it must leave to another, and returns a warning for each.
-    pub fn settle(&self, remarks: &mut Remarks, origin: &mut Origin) -> Result<Vec<String>> {
+    pub fn settle(&self, details: &mut RowDetails, origin: &mut Origin) -> Result<Vec<String>> {
         let (mut kept, mut warnings) = (Vec::new(), Vec::new());
-        let codes = std::mem::take(&mut remarks.codes);
-        for (place, (code, foreign)) in codes.into_iter().zip(&remarks.foreign_hosts).enumerate() {
+        let codes = std::mem::take(&mut details.codes);
+        for (place, (code, foreign)) in codes.into_iter().zip(&details.foreign_hosts).enumerate() {
             let plain = self.on_default_domain(&code);
             if foreign.is_none() && code.domain.is_none() {
                 if place == 0 {
@@ -111,26 +109,35 @@ impl CodesByDomain {
         if kept.iter().all(|code| code.domain.is_none()) {
             origin.stand_ins.clear();
         }
-        remarks.codes = kept;
+        details.codes = kept;
         Ok(warnings)
     }
 
-    fn on_default_domain(&self, code: &Code) -> Code {
-        Code { domain: None, is_caseless: code.is_caseless || self.any_case, ..code.clone() }
+    fn on_default_domain(&self, code: &ParsedCode) -> Code {
+        Code {
+            domain: None,
+            is_caseless: code.is_caseless || self.any_case,
+            text: code.text.clone(),
+        }
     }
 }
 
 /// Each with whether it is the default domain's. A row that cannot be read has its codes too, so
 /// that they are still free once it has been fixed.
-fn codes_of(reader: &RowReader, record: &Record, reading: &Reading) -> Vec<(Code, bool)> {
-    let paired = |codes: &[Code], hosts: &[Option<String>]| -> Vec<(Code, bool)> {
+fn codes_of(
+    reader: &RowReader,
+    record: &Record,
+    parsed_row: &ParsedRow,
+) -> Vec<(ParsedCode, bool)> {
+    let paired = |codes: &[ParsedCode], hosts: &[Option<String>]| -> Vec<(ParsedCode, bool)> {
         let pairs = codes.iter().zip(hosts);
         pairs.map(|(code, host)| (code.clone(), host.is_none() && code.domain.is_none())).collect()
     };
-    match reading {
-        Reading::Link(_, remarks) => paired(&remarks.codes, &remarks.foreign_hosts),
-        _ => (reader.domains.codes(&reader.layout.cells(record), None))
-            .map(|found| paired(&found.codes, &found.foreign_hosts))
-            .unwrap_or_default(),
+    match parsed_row {
+        ParsedRow::Link(_, details) => paired(&details.codes, &details.foreign_hosts),
+        _ => {
+            let found = reader.codes(record);
+            paired(&found.codes, &found.foreign_hosts)
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use link_files::ParsedCode;
 use model::{NewLink, Problem, ProblemCode, Quota};
 
 use super::code_table::{CodeTable, Key};
@@ -28,11 +29,12 @@ impl DryRun {
         Ok(Self { codes: CodeTable::new(folder, rows)?, quota })
     }
 
-    pub fn claims(&self, link: &Imported, codes: &[Code], settings: &Settings) -> Claims {
+    pub fn claims(&self, link: &Imported, codes: &[ParsedCode], settings: &Settings) -> Claims {
         let new = &link.new;
         let url = Destination::parse(&new.long_url, settings);
         let url = url.as_ref().map_or(new.long_url.as_str(), Destination::as_str);
-        let mut codes: Vec<_> = codes.iter().map(|code| self.codes.key(code)).collect();
+        let mut codes: Vec<_> =
+            codes.iter().map(|code| self.codes.key(&Code::from(code))).collect();
         if codes.is_empty() {
             // Rows that say the same are given the same code.
             let new = NewLink { long_url: url.to_owned(), ..new.clone() };

@@ -5,9 +5,9 @@ use futures::{
     StreamExt,
     stream::{self, BoxStream},
 };
+use link_files::{csv_header, csv_line};
 use model::{Link, LinkPage, LinkQuery, limits, transfer::LinkFileFormat};
 
-use super::guard::{csv_header, csv_line};
 use crate::{Caller, Error, Result, Service};
 
 pub type LinkFile = BoxStream<'static, Result<Bytes>>;

@@ -7,6 +7,7 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
+use link_files::{ImportFile, Options, ParsedCode, ParsedRow, Record, RowReader, quoted};
 use model::{
     Problem,
     transfer::{ImportEvent, ImportOptions, ImportProgress, ImportSummary, ImportWarning},
@@ -18,13 +19,13 @@ use tokio::{
 
 use super::{
     dry_run::DryRun,
+    parsed::{ALIAS_RULES, served_domains},
     permits::Permit,
-    read::{Domains, Links, Options, Reading, Record, RowReader, quoted},
     rows::{Row, Rows},
 };
 use crate::{
     Caller, Error, Result, Service,
-    links::{Backlog, Code, Landed},
+    links::{Backlog, Landed},
 };
 
 /// Domains that are not served here, and get a warning each.
@@ -49,11 +50,11 @@ impl Service {
         let options = Options::parse(&options)?;
         let (file, permit) = self.admit_import(caller, file).await?;
         let default = self.base_url().host_str().unwrap_or_default().to_owned();
-        let domains = Domains { default, policy: self.policy().await? };
+        let domains = served_domains(default, self.policy().await?);
         let service = self.clone();
         // The permit goes with each thread, which runs on if the caller hangs up.
         let open = move || -> Result<_> {
-            let mut links = Links::open(file, options, domains)?;
+            let mut links = ImportFile::open(file, options, domains, ALIAS_RULES)?;
             let (preview, reader) = (links.preview()?, links.reader.clone());
             let rows = Rows::new(links, &preview, any_case, &service.settings)?;
             Ok((preview, reader, rows, Arc::new(permit)))
@@ -86,8 +87,8 @@ impl Service {
             links_read: 0,
             events: vec![ImportEvent::Started(preview)],
         };
-        for remark in &reader.layout.remarks {
-            run.warn(None, remark.clone());
+        for warning in reader.warnings() {
+            run.warn(None, warning.clone());
         }
         // A dry run's sample waits for the first batch, which shows which of its rows are refused.
         let start = if dry_run { Vec::new() } else { std::mem::take(&mut run.events) };
@@ -135,12 +136,12 @@ impl Run {
     /// Takes the links out of the batch, and gives an outcome for each.
     async fn store(&mut self, batch: &mut [Row]) -> Result<Vec<Result<Landed>>> {
         let (mut links, mut claims) = (Vec::new(), Vec::new());
-        for Row { reading, origin, .. } in batch {
-            if let Reading::Link(link, remarks) = reading {
+        for Row { parsed_row, link, origin, .. } in batch {
+            if let (ParsedRow::Link(_, details), Some(link)) = (parsed_row, link.take()) {
                 if let Some(dry_run) = &self.dry_run {
-                    claims.push(dry_run.claims(link, &remarks.codes, &self.service.settings));
+                    claims.push(dry_run.claims(&link, &details.codes, &self.service.settings));
                 }
-                links.push((std::mem::take(&mut **link), std::mem::take(origin)));
+                links.push((link, std::mem::take(origin)));
             }
         }
         if links.is_empty() {
@@ -167,16 +168,16 @@ impl Run {
 
     fn report(
         &mut self,
-        Row { record, reading, mut warnings, .. }: Row,
+        Row { record, parsed_row, mut warnings, .. }: Row,
         outcomes: &mut impl Iterator<Item = Result<Landed>>,
     ) -> Result<()> {
-        let remarks = match reading {
-            Reading::Link(_, remarks) => remarks,
-            Reading::Refused(cause) => {
+        let details = match parsed_row {
+            ParsedRow::Link(_, details) => details,
+            ParsedRow::Refused(cause) => {
                 self.refuse(record, cause);
                 return Ok(());
             }
-            Reading::Skipped(cause) => {
+            ParsedRow::Skipped(cause) => {
                 self.summary.skipped += 1;
                 self.events.push(ImportEvent::Skipped(self.reader.refused_row(record, cause)));
                 return Ok(());
@@ -188,8 +189,8 @@ impl Run {
             Some(Err(failure)) => return Err(failure),
             None => return Err(Error::internal("an imported row has no outcome")),
         };
-        self.mark_sample(&remarks.codes, outcome.as_ref().err());
-        self.name_domains(remarks.foreign_domains);
+        self.mark_sample(&details.codes, outcome.as_ref().err());
+        self.name_domains(details.foreign_domains);
         let landed = match outcome {
             Ok(landed) => landed,
             Err(cause) => {
@@ -204,10 +205,10 @@ impl Run {
             warnings.push(REPLACED.into());
         }
         if matches!(landed, Landed::Created | Landed::Replaced) {
-            warnings.extend(remarks.warnings.iter().map(ToString::to_string));
+            warnings.extend(details.warnings.iter().map(ToString::to_string));
         }
         for warning in warnings {
-            let subject = remarks.codes.first().map(|code| format!("{}: ", code.name()));
+            let subject = details.codes.first().map(|code| format!("{}: ", code.name()));
             self.warn(Some(record.line), subject.unwrap_or_default() + &warning);
         }
         Ok(())
@@ -219,13 +220,13 @@ impl Run {
     }
 
     /// By its place, since the rows of JSON may all be on one line.
-    fn mark_sample(&mut self, codes: &[Code], refusal: Option<&Problem>) {
+    fn mark_sample(&mut self, codes: &[ParsedCode], refusal: Option<&Problem>) {
         if let Some(ImportEvent::Started(preview)) = self.events.first_mut()
             && let Some(row) = preview.sample.get_mut(self.links_read)
         {
             match refusal {
                 Some(cause) => row.refused = Some(cause.detail.clone()),
-                None => row.codes = codes.iter().map(Code::name).collect(),
+                None => row.codes = codes.iter().map(ParsedCode::name).collect(),
             }
         }
         self.links_read += 1;

@@ -8,13 +8,14 @@ mod disk;
 mod domains;
 mod dry_run;
 mod export;
-mod guard;
 mod import;
 mod job;
+mod parsed;
 mod permits;
-mod read;
 mod rows;
 mod spool;
 
+pub(crate) use link_files::guard;
+
 pub use self::{export::LinkFile, import::ImportEvents, job::stopped_partway};
-pub(crate) use self::{guard::guard, permits::Imports};
+pub(crate) use self::permits::Imports;

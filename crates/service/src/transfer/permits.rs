@@ -2,6 +2,7 @@
 
 use std::{fs::File, sync::Arc};
 
+use link_files::MeasuredFile;
 use model::{
     Problem, ProblemCode, UserId,
     transfer::{IMPORTS_AT_ONCE, IMPORTS_OF_A_USER},
@@ -9,7 +10,6 @@ use model::{
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
-use super::read::MeasuredFile;
 use crate::{Caller, Error, Result, Service, memory::Reservation};
 
 #[derive(Default)]

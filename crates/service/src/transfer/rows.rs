@@ -2,11 +2,12 @@
 
 use std::{collections::HashSet, ops::ControlFlow};
 
+use link_files::{ImportFile, ParsedRow, Record, RowDetails};
 use model::transfer::{ImportPreview, ImportSource};
 
 use super::{
     domains::CodesByDomain,
-    read::{Links, Reading, Record, Remarks},
+    parsed::{give_codes, imported},
 };
 use crate::{
     Result, Settings,
@@ -15,7 +16,9 @@ use crate::{
 
 pub struct Row {
     pub record: Record,
-    pub reading: Reading,
+    pub parsed_row: ParsedRow,
+    /// `None` for a row that is no link, and once it has been taken to be stored.
+    pub link: Option<Imported>,
     pub origin: Origin,
     /// Of codes that it leaves to other rows.
     pub warnings: Vec<String>,
@@ -23,7 +26,7 @@ pub struct Row {
 
 /// Its methods block.
 pub struct Rows {
-    links: Links,
+    links: ImportFile,
     preparation: Preparation,
 }
 
@@ -35,7 +38,7 @@ struct Preparation {
 
 impl Rows {
     pub fn new(
-        mut links: Links,
+        mut links: ImportFile,
         preview: &ImportPreview,
         any_case: bool,
         settings: &Settings,
@@ -50,8 +53,8 @@ impl Rows {
     /// Hands over the rows in batches, until `take` says that it wants no more.
     pub fn read(mut self, mut take: impl FnMut(Vec<Row>) -> bool) -> Result<()> {
         let mut outcome = Ok(true);
-        self.links.read(|batch| {
-            let prepare = |(record, reading)| self.preparation.row(record, reading);
+        self.links.read(&mut |batch| {
+            let prepare = |(record, parsed_row)| self.preparation.row(record, parsed_row);
             outcome = batch.into_iter().map(prepare).collect::<Result<_>>().map(&mut take);
             match outcome {
                 Ok(true) => ControlFlow::Continue(()),
@@ -63,35 +66,28 @@ impl Rows {
 }
 
 impl Preparation {
-    fn row(&self, record: Record, mut reading: Reading) -> Result<Row> {
+    fn row(&self, record: Record, mut parsed_row: ParsedRow) -> Result<Row> {
         let mut origin =
             Origin { includes_clicks_here: self.includes_clicks_here, ..Origin::default() };
-        let mut warnings = Vec::new();
-        if let Reading::Link(link, remarks) = &mut reading {
+        let (mut link, mut warnings) = (None, Vec::new());
+        if let ParsedRow::Link(parsed, details) = &mut parsed_row {
+            let link = link.insert(imported(std::mem::take(&mut **parsed), &details.codes));
             if let Some(codes) = &self.codes {
-                warnings = codes.settle(remarks, &mut origin)?;
+                warnings = codes.settle(details, &mut origin)?;
             }
             if self.any_case {
-                ignore_case(remarks);
+                ignore_case(details);
             }
             if self.any_case || !warnings.is_empty() {
-                give_codes(link, &remarks.codes);
+                give_codes(link, &details.codes);
             }
         }
-        Ok(Row { record, reading, origin, warnings })
+        Ok(Row { record, parsed_row, link, origin, warnings })
     }
 }
 
-fn ignore_case(Remarks { codes, .. }: &mut Remarks) {
+fn ignore_case(RowDetails { codes, .. }: &mut RowDetails) {
     let mut seen = HashSet::new();
-    codes.retain(|code| seen.insert(code.folded()));
+    codes.retain(|code| seen.insert(Code::from(code).folded()));
     codes.iter_mut().for_each(|code| code.is_caseless = true);
-}
-
-fn give_codes(link: &mut Imported, codes: &[Code]) {
-    let Some((first, more)) = codes.split_first() else { return };
-    (link.new.alias, link.new.domain) = (Some(first.text.clone()), first.domain.clone());
-    link.is_case_sensitive = !first.is_caseless;
-    let written = |code: &Code| (code.text.clone(), code.domain.clone(), !code.is_caseless);
-    link.more_codes = more.iter().map(written).collect();
 }

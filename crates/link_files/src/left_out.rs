@@ -1,0 +1,133 @@
+//! Warns of columns that are left out, and might have changed what a link does.
+//!
+//! What an unknown column means cannot be told, so each one counts unless it is known to be harmless.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use foldhash::HashSet;
+
+use crate::{
+    fields::{Field, plain_name},
+    layout::{Cells, Layout},
+    record::{Record, quoted},
+    values::{flag, is_nothing},
+};
+
+/// They say who made a link or how it is filed, shown or counted.
+const HARMLESS: &str = "no nr number row line line_text refused_line refused_because ip \
+    ip_address owner creator author user username created_by updated_by folder group campaign \
+    category project workspace updated updated_at modified modified_at date_modified last_edit \
+    last_modified last_updated last_clicked last_clicked_at last_click_date last_visit \
+    recent_clicks leads conversions sales sale_amount sessions version broken archived favourite \
+    is_custom is_api long_url_hash qr_code image video favicon crawlable do_index public_stats \
+    track_conversion webhook_ids";
+/// The same for the parts of a JSON object, as in `visitsSummary.bots`.
+const HARMLESS_OBJECTS: [&str; 5] =
+    ["visitsSummary.", "references.", "user.", "creator.", "folder."];
+/// Switched off, these leave a link as it is here.
+const HARMLESS_WHEN_OFF: &str = "cloaking rewrite proxy unsafe include_subdomains";
+
+/// By their places.
+#[derive(Default)]
+pub struct LeftOutColumns(BTreeMap<usize, Column>);
+
+struct Column {
+    matters: Matters,
+    rows: u64,
+    first_line: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Matters {
+    Never,
+    WhenOn,
+    /// An id may be the code.
+    WithoutCodes,
+    Always,
+}
+
+impl LeftOutColumns {
+    pub fn note(&mut self, layout: &Layout, record: &Record, cells: &Cells<'_>) {
+        for (at, text) in record.cells.iter().enumerate() {
+            // Of two columns for one field, a row uses one.
+            let field = layout.fields.get(at).copied().flatten();
+            let is_used = cells.get(field.unwrap_or(Field::LongUrl)) == Some(text.as_str());
+            if is_used
+                || is_nothing(text)
+                || text == "{}"
+                || field.is_some_and(Field::only_describes)
+            {
+                continue;
+            }
+            let column = self.0.entry(at).or_insert_with(|| Column {
+                matters: matters(layout.headers.get(at).map_or("", String::as_str)),
+                rows: 0,
+                first_line: 0,
+            });
+            let counts = match column.matters {
+                Matters::Never => false,
+                Matters::WhenOn => flag(text) != Some(false),
+                Matters::WithoutCodes => !has_codes(layout),
+                Matters::Always => true,
+            };
+            if counts {
+                column.rows += 1;
+                if column.rows == 1 {
+                    column.first_line = record.line;
+                }
+            }
+        }
+    }
+
+    /// They quote no value, since it may be a secret.
+    pub fn warnings(&self, layout: &Layout) -> Vec<String> {
+        let advice = match has_codes(layout) {
+            true => "",
+            false => " If it holds the codes, head it short_code: these links get new ones.",
+        };
+        let warning = |(&at, column): (&usize, &Column)| {
+            let name = match layout.headers.get(at).filter(|header| !header.is_empty()) {
+                Some(header) => format!("The column {}", quoted(header)),
+                None => format!("Column {}, which has no header,", at + 1),
+            };
+            let place = match column.rows {
+                1 => format!("on line {}", column.first_line),
+                rows => format!("in {rows} rows, from line {}", column.first_line),
+            };
+            format!(
+                "{name} has a value that is left out {place}. If it decided where a link leads or \
+                 whether it works, the link now behaves differently.{advice}"
+            )
+        };
+        self.0.iter().filter(|(_, column)| column.rows > 0).map(warning).collect()
+    }
+}
+
+fn has_codes(layout: &Layout) -> bool {
+    [Field::Code, Field::ShortUrl, Field::OtherCodes].iter().any(|&field| layout.has(field))
+}
+
+fn matters(header: &str) -> Matters {
+    fn names(list: &str) -> HashSet<String> {
+        list.split(' ').map(plain_name).collect()
+    }
+    static NEVER: LazyLock<HashSet<String>> = LazyLock::new(|| names(HARMLESS));
+    static WHEN_ON: LazyLock<HashSet<String>> = LazyLock::new(|| names(HARMLESS_WHEN_OFF));
+
+    let name = plain_name(header);
+    let is_an_id = ["_id", "Id", " id", " ID"].iter().any(|end| header.ends_with(end))
+        || matches!(&*name, "id" | "uuid");
+    if NEVER.contains(&name)
+        || header == "#"
+        || HARMLESS_OBJECTS.iter().any(|start| header.starts_with(start))
+        || Field::of(header).is_some_and(Field::only_describes)
+    {
+        Matters::Never
+    } else if is_an_id {
+        Matters::WithoutCodes
+    } else if WHEN_ON.contains(&name) {
+        Matters::WhenOn
+    } else {
+        Matters::Always
+    }
+}
