@@ -5,10 +5,12 @@
 mod api;
 mod cli;
 mod connections;
+mod http_core;
 mod logs;
 mod metrics;
 mod proxies;
 mod redirect;
+mod router;
 mod web;
 mod wiring;
 mod yourls;

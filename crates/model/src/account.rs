@@ -12,6 +12,7 @@ use crate::UserId;
 pub struct User {
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub id: UserId,
+    #[cfg_attr(feature = "openapi", schema(examples("you@example.com")))]
     pub email: String,
     pub name: Option<String>,
     pub tier: Tier,

@@ -46,7 +46,7 @@ pub struct UserPatch {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Holder {
-    /// Null if the link is anonymous, or its owner was removed without an heir.
+    /// Null if the link is anonymous, or its owner was removed with no new owner.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub user_id: Option<UserId>,
     /// An address, "anonymous" or "a removed user".
@@ -177,7 +177,9 @@ pub struct AbuseReport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ReportedLink {
+    #[cfg_attr(feature = "openapi", schema(examples("https://s.example/menu")))]
     pub short_url: String,
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: String,
     /// Everywhere it can lead.
     pub destinations: Vec<LinkDestination>,
@@ -191,6 +193,7 @@ pub struct ReportedLink {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct LinkDestination {
     pub kind: DestinationKind,
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: String,
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct Domain {
     /// A host name, without a scheme or a port.
+    #[cfg_attr(feature = "openapi", schema(examples("b.example")))]
     pub host: String,
     /// The addresses of those who may make links on it, besides admins. Null for everyone.
     pub users: Option<Vec<String>>,

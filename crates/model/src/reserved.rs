@@ -7,9 +7,9 @@ const FILES: [&str; 3] = ["favicon.ico", "robots.txt", "yourls-api.php"];
 /// The server has nothing here, but a proxy in front may.
 const LEFT_TO_A_PROXY: &str = ".well-known";
 
-/// Whether aliases with this stem are refused. `stem` is already folded.
-pub fn is_reserved(stem: &str) -> bool {
-    FOLDERS.contains(&stem) || FILES.contains(&stem) || stem == LEFT_TO_A_PROXY
+/// Whether aliases with this prefix are refused. `prefix` is already case-folded.
+pub fn is_reserved(prefix: &str) -> bool {
+    FOLDERS.contains(&prefix) || FILES.contains(&prefix) || prefix == LEFT_TO_A_PROXY
 }
 
 /// Whether a path, less its first slash, is the router's and not a link's. Each redirect on the

@@ -11,6 +11,9 @@ use crate::url_text::{decode_component, split_pair};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({
+    "os": ["ios"], "long_url": "https://example.com/iphone"
+}))))]
 pub struct Rule {
     pub long_url: String,
     #[serde(default)]
@@ -42,6 +45,9 @@ pub struct Parameter {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({
+    "long_url": "https://example.com/b", "weight": 50
+}))))]
 pub struct Variant {
     pub long_url: String,
     pub weight: u32,
@@ -126,7 +132,7 @@ pub struct Visitor<'a> {
     pub lot: u64,
 }
 
-/// With a place in the link's rules or variants.
+/// With an index into the link's rules or variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     Rule(usize),

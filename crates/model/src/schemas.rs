@@ -9,6 +9,10 @@ use crate::{LinkPatch, NewLink};
 
 /// An absent field is kept, and null clears.
 #[derive(ToSchema)]
+#[schema(examples(json!({
+    "title": "Lunch", "note": null,
+    "rules": [{ "language": ["de"], "long_url": "https://example.com/mittag" }]
+})))]
 #[allow(dead_code, reason = "it only describes where a patch differs from a create")]
 struct OnlyInAPatch {
     /// The new destination.
@@ -33,6 +37,7 @@ impl PartialSchema for LinkPatch {
             patch.properties.remove("reuse");
             patch.properties.extend(own.properties);
             patch.description = own.description;
+            patch.examples = own.examples;
         }
         schema
     }

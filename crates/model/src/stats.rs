@@ -134,11 +134,14 @@ impl StatsQuery {
 pub struct Stats {
     pub from: Date,
     pub to: Date,
+    #[cfg_attr(feature = "openapi", schema(examples("Europe/Berlin")))]
     pub tz: String,
     pub interval: Interval,
     /// By people: bots are left out.
+    #[cfg_attr(feature = "openapi", schema(examples(12)))]
     pub clicks: u64,
     /// Each visitor is counted once on each UTC day.
+    #[cfg_attr(feature = "openapi", schema(examples(9)))]
     pub visitors: u64,
     /// Crawlers, link previews, prefetches and `HEAD` requests.
     pub bots: u64,
@@ -185,8 +188,10 @@ impl Share {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct TopLink {
+    #[cfg_attr(feature = "openapi", schema(examples("menu")))]
     pub short_code: String,
     pub domain: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(examples("https://s.example/menu")))]
     pub short_url: String,
     pub title: Option<String>,
     pub clicks: u64,
@@ -196,6 +201,7 @@ pub struct TopLink {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct VariantClicks {
     /// Null for all those that the link no longer has.
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: Option<String>,
     pub weight: u32,
     pub clicks: u64,

@@ -70,7 +70,7 @@ pub enum DateOrder {
 pub enum ImportEvent {
     Started(ImportPreview),
     Progress(ImportProgress),
-    /// A row that did not become a link, and could once it is mended.
+    /// A row that did not become a link, and could once it is fixed.
     Refused(RefusedRow),
     /// A row that the file itself marks as deleted or banned.
     Skipped(RefusedRow),
@@ -142,6 +142,7 @@ pub struct SampleRow {
     pub line: u64,
     /// Each as `code`, or `code@domain`. Empty if one will be generated.
     pub codes: Vec<String>,
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: String,
     pub title: Option<String>,
     pub tags: Vec<String>,

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{download::attachment, extract::Auth};
-use crate::web::{Reply, Web};
+use crate::http_core::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default().routes(routes!(show)).routes(routes!(download))

@@ -16,7 +16,7 @@ use service::{
 };
 use tracing::Instrument;
 
-use crate::web::{
+use crate::http_core::{
     BODY_BYTES, Rejection, Reply, UPLOAD_TIME, Web, declared_length, discard, read_body,
 };
 
@@ -27,7 +27,7 @@ pub struct Upload {
 }
 
 impl Upload {
-    /// The route must be in [`Reading`](crate::web::Reading), or the guard refuses it first.
+    /// The route must be in [`Reading`](crate::http_core::Reading), or the guard refuses it first.
     pub async fn read(
         service: &Service,
         caller: &Caller,

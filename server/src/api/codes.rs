@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Auth, Body, LinkName, LinkNames, OnDomain};
-use crate::web::{Reply, Web};
+use crate::http_core::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default()
@@ -20,6 +20,7 @@ pub fn routes() -> OpenApiRouter<Web> {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "alias": "lunch" })))]
 struct NewCode {
     alias: String,
     /// Of the new code. Without one, the default domain.
@@ -35,7 +36,7 @@ struct NewCode {
     request_body = NewCode,
     responses(
         (status = 200, description = "The link as it now is.", body = Link),
-        (status = 409, description = "`alias_taken`: the alias exists, or its stem is someone else's."),
+        (status = 409, description = "`alias_taken`: the alias exists, or its prefix is someone else's."),
     )
 )]
 async fn add(
@@ -104,6 +105,7 @@ async fn check_alias(
 #[derive(Serialize, ToSchema)]
 struct UsableDomains {
     /// The host of links whose `domain` is null.
+    #[schema(examples("s.example"))]
     default: String,
     /// The other hosts.
     domains: Vec<String>,

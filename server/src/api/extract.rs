@@ -7,11 +7,10 @@ use axum::{
 use model::{Problem, ProblemCode, split_link_name};
 use serde::de::DeserializeOwned;
 use service::{Caller, Service};
-use url::form_urlencoded;
 
 use super::body::misfit;
 pub use super::body::{Body, Upload};
-use crate::web::{Authenticated, Rejection, Reply, Web, check_origin};
+use crate::http_core::{Authenticated, Rejection, Reply, Web, check_origin, parameter, parameters};
 
 /// The caller, by bearer token or, for the dashboard's downloads, by cookie. Extracting it
 /// counts the request against the caller's rate.
@@ -138,12 +137,4 @@ impl<T: DeserializeOwned> FromRequestParts<Web> for Query<T> {
         let parsed: Result<T, _> = serde_path_to_error::deserialize(query);
         parsed.map(Self).map_err(|error| Rejection::from(misfit("The query", &error)))
     }
-}
-
-pub fn parameters(uri: &Uri) -> form_urlencoded::Parse<'_> {
-    form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-}
-
-pub fn parameter(uri: &Uri, name: &str) -> Option<String> {
-    parameters(uri).find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }

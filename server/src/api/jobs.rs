@@ -15,7 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Auth, Name};
-use crate::web::{Reply, Web};
+use crate::http_core::{Reply, Web};
 
 /// Just under the deadline of a request.
 const WAIT: Duration = Duration::from_secs(55);

@@ -13,7 +13,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Auth, Body, LinkName, OnDomain, Query};
-use crate::web::{Reply, Web};
+use crate::http_core::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default()
@@ -116,6 +116,7 @@ async fn history(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "codes": ["menu", "summer"], "action": "tag", "tag": "print" })))]
 struct BulkChange {
     /// Each as `code`, or `code@domain`.
     codes: Vec<String>,

@@ -7,7 +7,7 @@ mod admin;
 mod body;
 mod codes;
 mod download;
-pub mod extract;
+mod extract;
 mod jobs;
 mod links;
 mod openapi;
@@ -18,16 +18,14 @@ mod stats;
 mod tags;
 mod transfer;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use axum::{Json, Router, extract::State, response::Html, routing::get};
+use axum::{Json, Router, routing::get};
 use serde_json::Value;
-use service::Service;
 use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::extract::parameter;
-use crate::web::Web;
+use crate::http_core::Web;
 
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| openapi::complete(described().get_openapi()));
 
@@ -42,21 +40,16 @@ fn described() -> OpenApiRouter<Web> {
         .merge(jobs::routes())
         .merge(account::routes())
         .merge(admin::routes());
-    OpenApiRouter::with_openapi(openapi::Outline::openapi())
+    OpenApiRouter::with_openapi(openapi::BaseDocument::openapi())
         .nest("/api/v1", v1)
         .merge(probes::routes())
 }
 
 pub fn routes() -> Router<Web> {
     let (router, _) = described().split_for_parts();
-    router.route("/api/openapi.json", get(document)).route("/api/docs", get(reference_page))
+    router.route("/api/openapi.json", get(document)).merge(reference::routes())
 }
 
 async fn document() -> Json<&'static Value> {
     Json(&*DOCUMENT)
-}
-
-async fn reference_page(State(service): State<Service>) -> Html<&'static str> {
-    static PAGE: OnceLock<String> = OnceLock::new();
-    Html(PAGE.get_or_init(|| reference::render(&DOCUMENT, &service.url(""))).as_str())
 }

@@ -13,7 +13,7 @@ use service::Service;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::web::Reply;
+use crate::http_core::Reply;
 
 pub fn routes<S>() -> OpenApiRouter<S>
 where

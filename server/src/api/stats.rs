@@ -12,9 +12,9 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     download::attachment,
-    extract::{Auth, LinkName, OnDomain, parameter, parameters},
+    extract::{Auth, LinkName, OnDomain},
 };
-use crate::web::{Rejection, Reply, Web};
+use crate::http_core::{Rejection, Reply, Web, parameter, parameters};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default()

@@ -10,7 +10,7 @@ use super::{
     extract::{Auth, Body, Name},
     jobs::{Accepted, Prefer},
 };
-use crate::web::{Reply, Web};
+use crate::http_core::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default().routes(routes!(list)).routes(routes!(rename, delete))
@@ -18,6 +18,7 @@ pub fn routes() -> OpenApiRouter<Web> {
 
 #[derive(Serialize, ToSchema)]
 struct TagList {
+    #[schema(examples("print"))]
     tags: Vec<String>,
 }
 
@@ -32,6 +33,7 @@ async fn list(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "name": "posters" })))]
 struct Rename {
     /// The tag's new name.
     name: String,

@@ -13,7 +13,7 @@ use model::limits;
 use service::{Caller, HostsLoaded};
 
 use super::options::Backends;
-use crate::web::BLOCKLIST_BYTES;
+use crate::http_core::BLOCKLIST_BYTES;
 
 #[derive(Subcommand)]
 pub enum Blocklist {

@@ -30,7 +30,7 @@ use crate::{
     connections::{self, Timeouts},
     proxies::Proxies,
     redirect::Front,
-    web,
+    router,
     wiring::{clock, random},
 };
 
@@ -184,7 +184,7 @@ impl Serve {
             country_header: self.country_header,
         });
         let timeouts = Timeouts { header: self.header_timeout, idle: self.idle_timeout };
-        let router = web::router(service.clone(), proxies.clone(), timeouts.header)
+        let router = router::new(service.clone(), proxies.clone(), timeouts.header)
             .layer(Extension(journal.clone()));
         let (recorder, router) = (Recorder { journal, keys }, Arc::new(router));
         let front = Front { service: service.clone(), recorder, proxies, places, router };

@@ -32,7 +32,7 @@ const ROUTINE: [&str; 3] = ["/api/health", "/api/ready", "/app/assets/"];
 pub async fn follow_request(request: Request, next: Next) -> Response {
     let id = format!("{:016x}", rand::random::<u64>());
     let span = tracing::error_span!(target: SPAN, "request", request_id = %id);
-    let mut ending = Ending {
+    let mut log = RequestLog {
         span: span.clone(),
         method: name_of(request.method()),
         route: request.extensions().get::<MatchedPath>().cloned(),
@@ -40,8 +40,8 @@ pub async fn follow_request(request: Request, next: Next) -> Response {
         status: CLIENT_LEFT,
     };
     let mut response = next.run(request).instrument(span.clone()).await;
-    ending.status = response.status().as_u16();
-    drop(ending);
+    log.status = response.status().as_u16();
+    drop(log);
 
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert("x-request-id", id);
@@ -50,7 +50,7 @@ pub async fn follow_request(request: Request, next: Next) -> Response {
 }
 
 /// Reports when it is dropped, which a request that is given up is too.
-struct Ending {
+struct RequestLog {
     span: Span,
     method: &'static str,
     route: Option<MatchedPath>,
@@ -58,7 +58,7 @@ struct Ending {
     status: u16,
 }
 
-impl Drop for Ending {
+impl Drop for RequestLog {
     fn drop(&mut self) {
         let (method, status, took) = (self.method, self.status, self.began.elapsed());
         let route = self.route.as_ref().map_or("unmatched", MatchedPath::as_str);

@@ -11,7 +11,10 @@ use clicks::referrer_host;
 use model::{Problem, ProblemCode, encode_component, limits::FORWARDED_BYTES};
 use service::{Gone, Preview, Service, Unforwardable};
 
-use crate::web::{ASSETS_PATH, Rejection, secure};
+use crate::{
+    http_core::{Rejection, secure},
+    web::ASSETS_PATH,
+};
 
 #[derive(Clone, Copy)]
 pub enum Page {

@@ -11,8 +11,7 @@ use axum::{
 };
 use model::{Problem, ProblemCode};
 
-use super::{Reply, Web};
-use crate::api::parameter;
+use crate::http_core::{Reply, Web, parameter};
 
 const STATE: &str = "google.";
 

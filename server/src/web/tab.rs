@@ -12,7 +12,8 @@ use axum::{
 };
 use model::{Problem, ProblemCode, UserId};
 
-use super::{Rejection, Web, dashboard::problem_page};
+use super::dashboard::problem_page;
+use crate::http_core::{Rejection, Web};
 
 #[derive(Clone, Copy)]
 struct TabAccount(UserId);

@@ -10,7 +10,7 @@ use url::Url;
 use super::{
     answer::Answer,
     fields::Fields,
-    ranking::{Survey, Wanted},
+    ranking::{Ranking, Selection},
 };
 
 /// Tools compare these with YOURLS's own numbers to decide what they may ask for.
@@ -40,8 +40,8 @@ pub async fn run(
         }
         Some("stats") => stats(service, caller, fields).await?,
         Some("db-stats") => {
-            let survey = Survey::take(service, caller, Wanted::NONE).await?;
-            Answer::success(NOT_SIMPLE).with("db-stats", totals(&survey))
+            let ranking = Ranking::read(service, caller, Selection::NONE).await?;
+            Answer::success(NOT_SIMPLE).with("db-stats", totals(&ranking))
         }
         Some("version") => {
             let answer = Answer::success(YOURLS_VERSION)
@@ -105,11 +105,11 @@ fn is_failed_validation(code: ProblemCode) -> bool {
 }
 
 async fn stats(service: &Service, caller: &Caller, fields: &Fields) -> Result<Answer> {
-    let wanted =
-        Wanted::new(fields.get("filter"), fields.number("start")?, fields.number("limit")?)?;
-    let survey = Survey::take(service, caller, wanted).await?;
-    let answer = Answer::success(NOT_SIMPLE).with("stats", totals(&survey));
-    let numbered = (1..).zip(&survey.chosen);
+    let selection =
+        Selection::new(fields.get("filter"), fields.number("start")?, fields.number("limit")?)?;
+    let ranking = Ranking::read(service, caller, selection).await?;
+    let answer = Answer::success(NOT_SIMPLE).with("stats", totals(&ranking));
+    let numbered = (1..).zip(&ranking.chosen);
     let links: Map<_, _> =
         numbered.map(|(n, link)| (format!("link_{n}"), describe(link, "timestamp"))).collect();
     Ok(if links.is_empty() { answer } else { answer.with("links", links) })
@@ -143,6 +143,6 @@ fn describe(link: &Link, time: &str) -> Value {
     })
 }
 
-fn totals(survey: &Survey) -> Value {
-    json!({ "total_links": survey.links, "total_clicks": survey.clicks })
+fn totals(ranking: &Ranking) -> Value {
+    json!({ "total_links": ranking.links, "total_clicks": ranking.clicks })
 }

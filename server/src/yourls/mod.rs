@@ -20,7 +20,7 @@ use self::{
     answer::{Answer, Format},
     fields::Fields,
 };
-use crate::web::Web;
+use crate::http_core::Web;
 
 pub fn routes() -> Router<Web> {
     Router::new().route("/yourls-api.php", get(respond).post(respond))

@@ -7,14 +7,14 @@ use service::{Caller, Result, Service};
 
 /// A stretch of the links in some order.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct Selection {
     /// The lowest rank comes first, and among equals the newest link.
     rank: fn(&Link) -> u64,
     start: usize,
     end: usize,
 }
 
-impl Wanted {
+impl Selection {
     pub const NONE: Self = Self { rank: |_| 0, start: 0, end: 0 };
 
     pub fn new(filter: Option<&str>, start: usize, limit: usize) -> Result<Self, Problem> {
@@ -33,15 +33,15 @@ impl Wanted {
     }
 }
 
-pub struct Survey {
+pub struct Ranking {
     pub links: u64,
     pub clicks: u64,
     pub chosen: Vec<Link>,
 }
 
-impl Survey {
-    /// The totals need every link, so the same pass picks the wanted ones.
-    pub async fn take(service: &Service, caller: &Caller, wanted: Wanted) -> Result<Self> {
+impl Ranking {
+    /// The totals need every link, so the same pass picks the selected ones.
+    pub async fn read(service: &Service, caller: &Caller, selection: Selection) -> Result<Self> {
         let (mut links, mut clicks, mut leaders) = (0, 0_u64, BTreeMap::new());
         let mut query = LinkQuery { limit: Some(limits::LARGEST_PAGE), ..LinkQuery::default() };
         loop {
@@ -49,14 +49,14 @@ impl Survey {
             for link in page.links {
                 links += 1;
                 clicks = clicks.saturating_add(link.click_count);
-                leaders.insert(((wanted.rank)(&link), links), link);
-                if leaders.len() > wanted.end {
+                leaders.insert(((selection.rank)(&link), links), link);
+                if leaders.len() > selection.end {
                     leaders.pop_last();
                 }
             }
             query.cursor = page.next_cursor;
             if query.cursor.is_none() {
-                let chosen = leaders.into_values().skip(wanted.start).collect();
+                let chosen = leaders.into_values().skip(selection.start).collect();
                 return Ok(Self { links, clicks, chosen });
             }
         }

@@ -87,24 +87,22 @@ fn the_examples_of_requests_are_accepted() {
 }
 
 #[test]
-fn the_reference_page_shows_every_operation_and_needs_nothing_from_outside() {
+fn the_reference_page_shows_our_document_and_needs_nothing_from_outside() {
     let app = TestApp::embedded(&[]);
     let reply = app.anonymous().get("/api/docs").is(200);
-    assert_has(reply.header("content-security-policy"), "default-src 'none'");
-    let page = reply.text();
-    assert!(!page.contains("<script") && !page.contains(" style="));
-    assert_has(&page, &format!("curl -X POST '{}/api/v1/shorten'", app.base_url));
+    let policy = reply.header("content-security-policy");
+    assert_has(policy, "default-src 'none'");
+    for source in policy.split(';').flat_map(|rule| rule.split_whitespace().skip(1)) {
+        assert!(["'none'", "'self'", "data:"].contains(&source), "{policy}");
+    }
 
-    let ids = between(&page, " id=\"", '"');
-    for operation in operations(&document(&app)) {
-        assert!(ids.contains(&operation["operationId"].as_str().unwrap()), "{operation}");
-    }
+    let page = reply.text();
+    assert!(!page.contains("<script>") && !page.contains(" style="));
     for target in [between(&page, " href=\"", '"'), between(&page, " src=\"", '"')].concat() {
-        if let Some(id) = target.strip_prefix('#') {
-            assert!(ids.contains(&id), "{target} leads nowhere");
-        } else {
-            assert!(target.starts_with('/') && !target.starts_with("//"), "{target}");
-            app.anonymous().get(target).is(200);
-        }
+        assert!(target.starts_with('/') && !target.starts_with("//"), "{target}");
+        app.anonymous().get(target).is(200);
     }
+    let settings = app.anonymous().get("/api/docs/swagger-initializer.js").is(200).text();
+    assert_has(&settings, r#""url": "/api/openapi.json""#);
+    app.anonymous().get("/api/docs/unknown.js").problem("not_found");
 }

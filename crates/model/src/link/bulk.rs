@@ -29,6 +29,7 @@ pub struct BulkOutcome {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BulkFailure {
+    #[cfg_attr(feature = "openapi", schema(examples("menu")))]
     pub short_code: String,
     pub error: Problem,
 }

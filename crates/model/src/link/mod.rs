@@ -18,16 +18,21 @@ use crate::{Rule, Variant, link_name};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Link {
     /// As it was typed, generated or imported.
+    #[cfg_attr(feature = "openapi", schema(examples("menu")))]
     pub short_code: String,
     /// Null for the default domain.
     pub domain: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(examples("https://s.example/menu")))]
     pub short_url: String,
     /// Every code that leads to it, `short_code` first.
     pub codes: Vec<ShortCode>,
     /// The destination, as visitors get it.
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: String,
+    #[cfg_attr(feature = "openapi", schema(examples("Lunch")))]
     pub title: Option<String>,
     pub note: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(examples("print")))]
     pub tags: Vec<String>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
@@ -43,6 +48,7 @@ pub struct Link {
     /// What was wrong with the destination when it was last checked, if anything.
     pub broken: Option<String>,
     /// Clicks by people, `earlier_clicks` included; bots are left out.
+    #[cfg_attr(feature = "openapi", schema(examples(12)))]
     pub click_count: u64,
     /// Clicks that it had before it was imported.
     pub earlier_clicks: u64,
@@ -51,6 +57,7 @@ pub struct Link {
     /// Clicks on each of the last 14 UTC days, today last.
     pub recent_clicks: Vec<u64>,
     /// Rises with each edit. Send it as `if_version` to refuse to overwrite someone else's.
+    #[cfg_attr(feature = "openapi", schema(examples(1)))]
     pub version: u64,
 }
 
@@ -74,8 +81,10 @@ impl Link {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ShortCode {
+    #[cfg_attr(feature = "openapi", schema(examples("menu")))]
     pub short_code: String,
     pub domain: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(examples("https://s.example/menu")))]
     pub short_url: String,
     /// Generated and imported codes are; chosen ones work in any letter case.
     pub is_case_sensitive: bool,
@@ -169,10 +178,13 @@ impl LinkState {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Revision {
+    #[cfg_attr(feature = "openapi", schema(examples(1)))]
     pub version: u64,
     pub changed_at: Timestamp,
     /// An address, with the name of the API key if one was used.
+    #[cfg_attr(feature = "openapi", schema(examples("you@example.com")))]
     pub changed_by: String,
+    #[cfg_attr(feature = "openapi", schema(examples("https://example.com/lunch")))]
     pub long_url: String,
     pub title: Option<String>,
     pub note: Option<String>,

@@ -8,6 +8,9 @@ use crate::{Rule, Variant};
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({
+    "long_url": "https://example.com/lunch", "alias": "menu", "tags": ["print"]
+}))))]
 pub struct NewLink {
     /// The destination. A bare `host.tld/path` gets `https://`.
     pub long_url: String,

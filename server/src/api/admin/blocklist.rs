@@ -17,7 +17,7 @@ use crate::{
         body::detached,
         extract::{Auth, Name, Query, Upload},
     },
-    web::{BLOCKLIST_BYTES, Reply, Web},
+    http_core::{BLOCKLIST_BYTES, Reply, Web},
 };
 
 pub fn routes() -> OpenApiRouter<Web> {

@@ -11,7 +11,7 @@ use axum::{
 use model::{Problem, ProblemCode};
 use service::{HostsLoaded, Service};
 
-use crate::web::Reply;
+use crate::http_core::Reply;
 
 /// `None` if the body is not a multipart form.
 pub fn boundary(headers: &HeaderMap) -> Option<String> {

@@ -9,7 +9,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     api::extract::{Auth, Body, LinkName, Query},
-    web::{Reply, Web},
+    http_core::{Reply, Web},
 };
 
 pub fn routes() -> OpenApiRouter<Web> {

@@ -9,7 +9,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     api::extract::{Auth, Body, Name, Query},
-    web::{Reply, Web},
+    http_core::{Reply, Web},
 };
 
 pub fn routes() -> OpenApiRouter<Web> {

@@ -1,6 +1,5 @@
 //! The OpenAPI document. Handlers describe what is their own; this adds what they all share.
 
-mod examples;
 mod limits;
 mod parameters;
 mod schemas;
@@ -10,7 +9,7 @@ use model::{LinkState, Order};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use crate::web::ProblemDocument;
+use crate::http_core::ProblemDocument;
 
 const INTRODUCTION: &str = "\
 Send `Authorization: Bearer KEY`, with an API key from the dashboard's settings or from \
@@ -40,7 +39,7 @@ Pages on other sites can call the API with a bearer token. They can never use th
         (name = "Probes", description = "For load balancers. They need no credential."),
     )
 )]
-pub struct Outline;
+pub struct BaseDocument;
 
 pub fn complete(described: &utoipa::openapi::OpenApi) -> Value {
     let mut document = json!(described);
@@ -64,20 +63,19 @@ pub fn complete(described: &utoipa::openapi::OpenApi) -> Value {
         }
     }
     document["components"]["responses"] = statuses::shared();
-    schemas::tidy(&mut document);
+    schemas::simplify(&mut document);
     limits::add(&mut document["components"]["schemas"]);
-    examples::add(&mut document["components"]["schemas"]);
     document
 }
 
 /// What a `$ref` points to; anything else as it is.
-pub fn resolve<'a>(document: &'a Value, value: &'a Value) -> &'a Value {
+fn resolve<'a>(document: &'a Value, value: &'a Value) -> &'a Value {
     let pointer = value["$ref"].as_str().and_then(|target| target.strip_prefix('#'));
     pointer.and_then(|pointer| document.pointer(pointer)).unwrap_or(value)
 }
 
 /// The members of an object; none if it is not one.
-pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
@@ -86,11 +84,6 @@ fn entries_mut(value: &mut Value) -> impl Iterator<Item = (&String, &mut Value)>
 }
 
 /// The members of an array; none if it is not one.
-pub fn items(value: &Value) -> &[Value] {
+fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A schema's `type` is a name or a list of names.
-pub fn has_type(schema: &Value, name: &str) -> bool {
-    schema["type"] == name || items(&schema["type"]).iter().any(|kind| kind == name)
 }

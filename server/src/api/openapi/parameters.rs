@@ -40,13 +40,13 @@ impl IntoParams for OnDomain {
 }
 
 impl IntoParams for LinkName {
-    fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+    fn into_params(location: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
         let description = "Any of the link's codes, percent-encoded, `/` included.";
         let code = query("code", text().min_length(Some(1)), description)
             .parameter_in(ParameterIn::Path)
             .required(Required::True)
             .example(Some(json!("menu")));
-        [code.build()].into_iter().chain(OnDomain::into_params(place)).collect()
+        [code.build()].into_iter().chain(OnDomain::into_params(location)).collect()
     }
 }
 
@@ -88,9 +88,9 @@ impl IntoParams for ReportQuery {
 }
 
 impl IntoParams for ExportQuery {
-    fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+    fn into_params(location: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
         let format =
             query("format", text().enum_values(Some(["csv", "jsonl"])), "`csv` by default.");
-        [format.build()].into_iter().chain(ReportQuery::into_params(place)).collect()
+        [format.build()].into_iter().chain(ReportQuery::into_params(location)).collect()
     }
 }

@@ -19,7 +19,7 @@ const ALWAYS_WHOLE: [&str; 11] = [
     "VariantClicks",
 ];
 
-pub fn tidy(document: &mut Value) {
+pub fn simplify(document: &mut Value) {
     let derived = document.clone();
     for (name, schema) in entries_mut(&mut document["components"]["schemas"]) {
         if schema.get("allOf").is_some() {
@@ -48,8 +48,10 @@ fn flattened(document: &Value, schema: &Value) -> Value {
         required.extend_from_slice(items(&part["required"]));
     }
     let mut whole = json!({ "type": "object", "properties": properties, "required": required });
-    if let Some(description) = schema.get("description") {
-        whole["description"] = description.clone();
+    for keyword in ["description", "examples"] {
+        if let Some(value) = schema.get(keyword) {
+            whole[keyword] = value.clone();
+        }
     }
     whole
 }

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{entries_mut, items};
-use crate::web::{BODY_BYTES, Reading};
+use crate::http_core::{BODY_BYTES, Reading};
 
 const SHARED: [(&str, &str, &str); 10] = [
     (
@@ -39,7 +39,7 @@ const SHARED: [(&str, &str, &str); 10] = [
     (
         "503",
         "Unavailable",
-        "`unavailable`: the store or Firebase is out of reach, and a write may have landed all the same. Or other large requests are using the memory that this one needs.",
+        "`unavailable`: the store or Firebase is out of reach, and a write may have been saved all the same. Or other large requests are using the memory that this one needs.",
     ),
 ];
 
@@ -48,7 +48,8 @@ pub fn shared() -> Value {
 }
 
 pub fn add(path: &str, method: &str, operation: &mut Value) {
-    let takes = |place: &str| items(&operation["parameters"]).iter().any(|one| one["in"] == place);
+    let takes =
+        |location: &str| items(&operation["parameters"]).iter().any(|one| one["in"] == location);
     let (has_path, has_query) = (takes("path"), takes("query"));
     let has_body = operation["requestBody"].is_object();
     let edits_links =

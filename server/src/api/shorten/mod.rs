@@ -21,7 +21,7 @@ use super::{
     body::{ReservedJson, detached},
     extract::{Auth, Body, OnDomain, Upload},
 };
-use crate::web::{BULK_BYTES, ProblemDocument, Rejection, Reply, Web, check_origin};
+use crate::http_core::{BULK_BYTES, ProblemDocument, Rejection, Reply, Web, check_origin};
 
 pub const KEY_HEADER: &str = "Idempotency-Key";
 
@@ -44,7 +44,7 @@ pub fn routes() -> OpenApiRouter<Web> {
             ("Idempotent-Replayed" = bool, description = "An earlier request with this key made it."),
         )),
         (status = 200, description = "With `reuse`: your oldest live link that fits.", body = Link),
-        (status = 409, description = "`alias_taken`: the alias exists, or its stem is someone else's."),
+        (status = 409, description = "`alias_taken`: the alias exists, or its prefix is someone else's."),
     )
 )]
 async fn shorten(

@@ -12,11 +12,15 @@ use utoipa::ToSchema;
 
 use crate::{
     api::body::{misfit, not_an_object, parse_object},
-    web::BODY_BYTES,
+    http_core::BODY_BYTES,
 };
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "links": [
+    { "long_url": "https://example.com/spring" },
+    { "long_url": "https://example.com/summer", "alias": "summer" }
+]})))]
 pub struct NewLinks {
     /// Each as for a single create.
     #[serde(deserialize_with = "each_by_itself")]

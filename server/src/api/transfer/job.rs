@@ -12,7 +12,7 @@ use crate::{
         extract::{Auth, Name, Query},
         jobs::job_id,
     },
-    web::{Reply, Web},
+    http_core::{Reply, Web},
 };
 
 pub fn routes() -> OpenApiRouter<Web> {

@@ -25,7 +25,7 @@ use super::{
     extract::{Auth, Query},
     jobs::Accepted,
 };
-use crate::web::{Rejection, Reply, Web};
+use crate::http_core::{Rejection, Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default().routes(routes!(import)).routes(routes!(export)).merge(job::routes())
@@ -52,7 +52,7 @@ struct ImportQuery {
     /// New links' codes work in any letter case. Without it, only as the file spells them.
     any_case: Option<bool>,
     /// `json` is one report at the end, `events` a line of JSON for each step as it happens, and
-    /// `refused` the refused rows as a CSV file that can be mended and imported.
+    /// `refused` the refused rows as a CSV file that can be fixed and imported.
     #[param(inline)]
     report: Option<ReportForm>,
     /// Answer 202 once the file has been read, and import it as a job, whose report is kept.

@@ -18,7 +18,7 @@ use serde_json::json;
 use service::transfer::ImportEvents;
 use utoipa::ToSchema;
 
-use crate::web::{Rejection, Reply};
+use crate::http_core::{Rejection, Reply};
 
 /// Entries in each list of a JSON report, which is held in memory.
 const LISTED_ROWS: usize = 1000;

@@ -82,6 +82,7 @@ impl Props {
             ("{version}", link["version"].to_string()),
             ("{password}", PASSWORD.replace(' ', "+")),
             ("*tab", "links".to_owned()),
+            ("{file}", "swagger-ui.css".to_owned()),
             ("{*page}", "unknown".to_owned()),
             ("{*other}", "unknown".to_owned()),
             ("{name}", "unknown".to_owned()),

@@ -38,6 +38,10 @@ impl<E: Into<Problem>> From<E> for Rejection {
 
 /// An error, as RFC 9457 has it. Match on `code`, and show `detail`.
 #[derive(Serialize, ToSchema)]
+#[schema(examples(json!({
+    "type": "about:blank", "title": "Conflict", "status": 409, "code": "alias_taken",
+    "detail": "The alias “menu” is taken. Choose another.", "field": "alias"
+})))]
 pub struct ProblemDocument {
     /// Always `about:blank`.
     r#type: &'static str,

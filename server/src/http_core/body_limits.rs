@@ -1,21 +1,17 @@
-//! What holds for every routed request: limits on its body and its time, and safe headers.
+//! How large and how slow a request's body may be, and reading one within those limits.
 
 use std::{error::Error, io, iter, time::Duration};
 
 use axum::{
     BoxError,
     body::{Body, Bytes},
-    extract::{Request, State},
     http::{HeaderMap, Method, header},
-    middleware::Next,
-    response::{IntoResponse, Response},
 };
-use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use model::{Problem, ProblemCode};
+use model::ProblemCode;
 use tokio::time::timeout;
 
-use super::{Rejection, Reply, secure};
+use super::{Rejection, Reply};
 
 pub const BODY_BYTES: usize = service::memory::SMALL_BODY_BYTES;
 /// Room for a thousand links, each with the longest destination, title and note.
@@ -26,8 +22,6 @@ pub const BLOCKLIST_BYTES: usize = 32 << 20;
 const EXCESS_BYTES: usize = 4 << 20;
 /// For the whole of a body that is read after authentication.
 pub const UPLOAD_TIME: Duration = Duration::from_secs(120);
-/// Until a response starts. A change that has begun goes on to its end regardless.
-const HANDLER_TIME: Duration = Duration::from_secs(60);
 
 /// When a route's body is read.
 #[derive(Clone, Copy)]
@@ -50,42 +44,6 @@ impl Reading {
             _ => Self::First,
         }
     }
-}
-
-pub async fn guard(State(body_time): State<Duration>, request: Request, next: Next) -> Response {
-    let mut response = within_limits(body_time, request, next).await.into_response();
-    secure(response.headers_mut());
-    response
-}
-
-async fn within_limits(body_time: Duration, request: Request, next: Next) -> Reply<Response> {
-    let (parts, body) = request.into_parts();
-    let (body, time) = match Reading::of(&parts.method, parts.uri.path()) {
-        Reading::First => {
-            (read_body(&parts.headers, body, BODY_BYTES, body_time).await?.into(), HANDLER_TIME)
-        }
-        Reading::AfterAuthentication(_) => {
-            (unless_stalled(body, body_time), UPLOAD_TIME + HANDLER_TIME)
-        }
-        Reading::Streamed => return Ok(next.run(Request::from_parts(parts, body)).await),
-    };
-    let slow =
-        |_| Problem::new(ProblemCode::Unavailable, "That took too long. Try again.").retry_after(5);
-    Ok(timeout(time, next.run(Request::from_parts(parts, body))).await.map_err(slow)?)
-}
-
-/// The connection's watchdog rests while a handler runs, so a body that the handler reads needs
-/// one of its own.
-fn unless_stalled(body: Body, patience: Duration) -> Body {
-    let chunks = stream::try_unfold(body.into_data_stream(), move |mut chunks| async move {
-        match timeout(patience, chunks.next()).await {
-            Ok(Some(Ok(chunk))) => Ok(Some((chunk, chunks))),
-            Ok(Some(Err(error))) => Err(io::Error::other(error)),
-            Ok(None) => Ok(None),
-            Err(_) => Err(io::Error::new(io::ErrorKind::TimedOut, "the upload stalled")),
-        }
-    });
-    Body::from_stream(chunks)
 }
 
 pub async fn read_body(

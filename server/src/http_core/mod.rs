@@ -1,0 +1,53 @@
+//! What the API and the dashboard both stand on: the handlers' state, errors as responses, limits
+//! on bodies and checks on browsers. It knows no handler.
+
+mod body_limits;
+mod browsers;
+mod problem;
+mod query;
+pub mod refusals;
+
+use std::{net::IpAddr, sync::Arc};
+
+use axum::{
+    extract::FromRef,
+    http::{Extensions, HeaderMap},
+};
+use service::Service;
+
+pub use self::{
+    body_limits::{
+        BLOCKLIST_BYTES, BODY_BYTES, BULK_BYTES, Reading, UPLOAD_TIME, declared_length, discard,
+        read_body,
+    },
+    browsers::{check_origin, secure},
+    problem::{ProblemDocument, Rejection, Reply},
+    query::{parameter, parameters},
+    refusals::Authenticated,
+};
+use crate::{connections::Peer, proxies::Proxies};
+
+/// The state of every routed handler.
+#[derive(Clone)]
+pub struct Web {
+    pub service: Service,
+    proxies: Arc<Proxies>,
+}
+
+impl Web {
+    pub fn new(service: Service, proxies: Arc<Proxies>) -> Self {
+        Self { service, proxies }
+    }
+
+    /// Where a request comes from, behind any trusted proxies.
+    pub fn client_address(&self, extensions: &Extensions, headers: &HeaderMap) -> IpAddr {
+        let peer = extensions.get().map_or([0, 0, 0, 0].into(), |Peer(address)| *address);
+        self.proxies.client(peer, headers)
+    }
+}
+
+impl FromRef<Web> for Service {
+    fn from_ref(web: &Web) -> Self {
+        web.service.clone()
+    }
+}
