@@ -53,7 +53,7 @@ fn check_finds_a_lost_index_row_and_repair_mends_it() {
     let code = user.new_link();
     assert_has(&cli.run(&["check"]).ok(), "every index agrees");
 
-    // Otherwise the server's reconciler could mend it first.
+    // Otherwise the server's reconciler could fix it first.
     becomes(0, || cli.rows(Table::PendingWrites).len());
     wait(cli.store().delete_range(Table::UserUrls, KeyRange::all())).unwrap();
     let found = cli.run(&["check"]);

@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[macro_use]
+extern crate test_attribute;
+
 mod access;
 mod admin;
 mod broken_links;
@@ -21,3 +24,7 @@ mod rest;
 mod safe_browsing;
 mod sessions;
 mod visitors;
+
+fn main() -> std::process::ExitCode {
+    harness::run([rest::trials(), fleet::trials()].into_iter().flatten().collect())
+}

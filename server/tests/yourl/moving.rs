@@ -133,9 +133,9 @@ fn an_export_moves_links_to_a_running_instance() {
     for format in ["csv", "json"] {
         let file = old.deployment.run(&["export", "--owner", &owner, "--format", format]).ok();
         let new = TestApp::embedded(&[]);
-        let heir = new.deployment.add_user(&[]);
-        new.deployment.run_with_input(&["import", "-", "--owner", &heir], &file).ok();
-        let after = new.key(&heir, &[]).link("Menu");
+        let new_owner = new.deployment.add_user(&[]);
+        new.deployment.run_with_input(&["import", "-", "--owner", &new_owner], &file).ok();
+        let after = new.key(&new_owner, &[]).link("Menu");
         for field in ["short_code", "title", "tags", "created_at"] {
             assert_eq!(after[field], before[field], "{field} in {format}");
         }

@@ -122,11 +122,12 @@ fn adding_a_domain_twice_keeps_its_settings() {
 
 pub fn an_admin_lists_suspends_hands_over_and_erases_users(app: &TestApp) {
     let admin = signed_in_admin(app);
-    let (leaver, heir) = (app.user(), app.user());
-    let [admins_email, leavers_email, heirs_email] =
-        [&admin, &leaver, &heir].map(|user| text(&user.read("/me")["email"]));
-    let [leavers_id, heirs_id] = [&leaver, &heir].map(|user| text(&user.read("/me")["id"]));
-    let code = leaver.new_link();
+    let (removed, new_owner) = (app.user(), app.user());
+    let [admins_email, removed_email, new_owners_email] =
+        [&admin, &removed, &new_owner].map(|user| text(&user.read("/me")["email"]));
+    let [removed_id, new_owners_id] =
+        [&removed, &new_owner].map(|user| text(&user.read("/me")["id"]));
+    let code = removed.new_link();
     let visit = || app.visit(&code).status;
     let act = |verb: &str, id: &str, values: &[(&str, &str)]| {
         admin.submit("administer", &[&[("verb", verb), ("subject", id)][..], values].concat())
@@ -138,31 +139,33 @@ pub fn an_admin_lists_suspends_hands_over_and_erases_users(app: &TestApp) {
     };
     assert_eq!(visit(), 302);
 
-    act("users-suspend", &leavers_id, &[]).is(200);
-    leaver.get("/api/v1/me").problem("suspended");
+    act("users-suspend", &removed_id, &[]).is(200);
+    removed.get("/api/v1/me").problem("suspended");
     becomes(410, visit);
-    let all = json!({ (&admins_email): null, (&leavers_email): "Suspended", (&heirs_email): null });
+    let all =
+        json!({ (&admins_email): null, (&removed_email): "Suspended", (&new_owners_email): null });
     assert_eq!(listed(), all);
-    act("users-reinstate", &leavers_id, &[]).is(200);
-    assert_eq!(leaver.codes(""), [code.as_str()]);
+    act("users-reinstate", &removed_id, &[]).is(200);
+    assert_eq!(removed.codes(""), [code.as_str()]);
     becomes(302, visit);
 
-    act("users-hand-over", &leavers_id, &[("values[heir]", heirs_email.as_str())]).is(200);
-    leaver.get("/api/v1/me").problem("unauthenticated");
-    assert_eq!(heir.codes(""), [code.as_str()]);
+    act("users-hand-over", &removed_id, &[("values[heir]", new_owners_email.as_str())]).is(200);
+    removed.get("/api/v1/me").problem("unauthenticated");
+    assert_eq!(new_owner.codes(""), [code.as_str()]);
     assert_eq!(visit(), 302);
 
-    // The links that the heir has inherited go with them.
-    act("users-erase", &heirs_id, &[("values[confirmation]", heirs_email.as_str())]).is(200);
-    heir.get("/api/v1/me").problem("unauthenticated");
+    // The links that the new owner has inherited go with them.
+    act("users-erase", &new_owners_id, &[("values[confirmation]", new_owners_email.as_str())])
+        .is(200);
+    new_owner.get("/api/v1/me").problem("unauthenticated");
     becomes(410, visit);
     assert_eq!(listed(), json!({ (&admins_email): null }));
 
     let entries = list(&admin.read("/admin/log?limit=4")["entries"]);
     let logged: Vec<_> = entries.iter().map(|it| json!([it["action"], it["subject"]])).collect();
     let expected = [
-        json!(["removed, erasing their links, the user", heirs_id]),
-        json!(["removed, handing over their links, the user", leavers_id]),
+        json!(["removed, erasing their links, the user", new_owners_id]),
+        json!(["removed, handing over their links, the user", removed_id]),
         json!(["lifted the suspension of", "a removed user"]),
         json!(["suspended", "a removed user"]),
     ];

@@ -21,6 +21,7 @@ macro_rules! on_both_stores {
         })*
 
         pub const CASES: &[Case<Emulators>] = &[$(Case {
+            module: module_path!(),
             name: stringify!($case),
             run: |emulators: &Emulators| $module::$case(&emulators.deploy().serve(&[])),
         }),*];
@@ -32,7 +33,7 @@ on_both_stores! {
     rest::a_hosts_file_is_loaded_but_for_its_bad_lines_and_listed_in_pages,
     rest::any_link_is_found_with_its_owner_and_blocked_beyond_their_reach,
     rest::reports_are_resolved_and_the_log_says_by_whom,
-    user_commands::a_suspended_users_links_stop_and_then_work_for_their_heir,
+    user_commands::a_suspended_users_links_stop_and_then_work_for_their_new_owner,
     user_commands::a_removed_user_loses_access_and_their_links_go_only_on_request,
     forms::an_admin_lists_suspends_hands_over_and_erases_users,
     forms::a_user_deletes_their_account_and_their_codes_stay_reserved,

@@ -28,22 +28,22 @@ fn the_printed_invitation_and_reset_links_each_work_once() {
     app.sign_in(&email, "another password").is(200);
 }
 
-pub fn a_suspended_users_links_stop_and_then_work_for_their_heir(app: &TestApp) {
-    let (cli, leaver, heir) = (&app.deployment, new_email(), app.deployment.add_user(&[]));
-    cli.run(&["user", "add", &leaver]).ok();
-    let (user, heirs_key) = (app.key(&leaver, &[]), app.key(&heir, &[]));
+pub fn a_suspended_users_links_stop_and_then_work_for_their_new_owner(app: &TestApp) {
+    let (cli, removed, new_owner) = (&app.deployment, new_email(), app.deployment.add_user(&[]));
+    cli.run(&["user", "add", &removed]).ok();
+    let (user, new_owners_key) = (app.key(&removed, &[]), app.key(&new_owner, &[]));
     let code = user.new_link();
     app.visit(&code).leads_to(DESTINATION);
 
-    assert!(cli.run(&["user", "set", &leaver, "--suspended"]).ok().ends_with("\tsuspended\n"));
+    assert!(cli.run(&["user", "set", &removed, "--suspended"]).ok().ends_with("\tsuspended\n"));
     user.get("/api/v1/me").problem("suspended");
     becomes(410, || app.visit(&code).status);
 
-    let both = ["user", "remove", &leaver, "--hand-to", &heir, "--delete-links"];
+    let both = ["user", "remove", &removed, "--hand-to", &new_owner, "--delete-links"];
     assert_has(&cli.run(&both).refused(), "cannot be used with");
     cli.run(&both[..5]).ok();
     becomes(302, || app.visit(&code).status);
-    assert_eq!(heirs_key.codes(""), [code]);
+    assert_eq!(new_owners_key.codes(""), [code]);
 }
 
 pub fn a_removed_user_loses_access_and_their_links_go_only_on_request(app: &TestApp) {
@@ -66,12 +66,12 @@ fn a_server_finishes_a_removal_whose_process_died() {
     let code = user.new_link();
 
     // All that a removal has written if it dies after its first write.
-    let departure = store::Fields::new()
+    let removal = store::Fields::new()
         .text("email", &email)
         .text("erases_links", true)
         .text("began_at", "2020-01-01T00:00:00Z")
         .put(Table::Departures, added.trim_end().rsplit('\t').next().unwrap(), 1);
-    wait(app.deployment.store().write(departure)).unwrap();
+    wait(app.deployment.store().write(removal)).unwrap();
     becomes(410, || app.visit(&code).status);
     user.get("/api/v1/me").problem("unauthenticated");
 }

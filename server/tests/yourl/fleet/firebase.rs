@@ -123,7 +123,7 @@ fn a_disabled_or_deleted_user_is_refused_by_key_too(emulators: &Emulators) {
     firebase.disable(&emails[0]);
     firebase.delete(&emails[1]);
 
-    // An instance remembers an account's standing for some minutes.
+    // An instance remembers an account's status for some minutes.
     let fresh = fleet.serve(&[]);
     for client in disabled.iter().chain(&deleted) {
         client.at(&fresh).get("/api/v1/me").problem("unauthenticated");

@@ -1,7 +1,7 @@
 //! Real processes on Bigtable, Pub/Sub and Firebase.
 //!
-//! The emulators are slow to start and hungry for memory, so one test holds them and runs every
-//! case. Each case has a Bigtable instance and a topic of its own.
+//! The emulators are slow to start and hungry for memory, so all the cases share them. Each has a
+//! Bigtable instance and a topic of its own, but for the REST suite's, which share a server.
 
 mod counting;
 mod firebase;
@@ -10,22 +10,24 @@ mod outages;
 mod smart;
 mod tables;
 
+use std::sync::{Arc, LazyLock};
+
+use libtest_mimic::Trial;
 use testkit::Emulator;
 
 use crate::{
     admin,
-    harness::{Case, Deployment, run_cases},
+    harness::{Case, Deployment, TestApp, case_trials},
     rest,
 };
 
-pub const TOPICS: &[&[Case<Emulators>]] = &[
+const TOPICS: &[&[Case<Emulators>]] = &[
     counting::CASES,
     outages::CASES,
     instances::CASES,
     firebase::CASES,
     tables::CASES,
     smart::CASES,
-    admin::CASES,
 ];
 
 pub struct Emulators {
@@ -48,15 +50,34 @@ impl Emulators {
     }
 }
 
-#[test]
-fn the_rest_suite_and_the_fleet_cases_pass_on_the_emulators() {
-    let Some(emulators) = Emulators::start() else { return };
-    let fleet = emulators.deploy();
-    let (app, _worker) = (fleet.serve(rest::OPTIONS), fleet.worker());
-    let mut failed = rest::run(&app);
+/// The fleet's own cases, and those of other modules again under `fleet::`.
+pub fn trials() -> Vec<Trial> {
+    let emulators = Arc::new(LazyLock::new(Emulators::start));
 
-    failed.extend(run_cases(&emulators.deploy(), &[rest::options::CASES]));
+    let shared = emulators.clone();
+    let on_the_emulators = move |case: fn(&Emulators)| LazyLock::force(&shared).as_ref().map(case);
 
-    failed.extend(run_cases(&emulators, TOPICS));
-    assert!(failed.is_empty(), "these cases failed: {failed:#?}");
+    let shared = emulators.clone();
+    let on_a_deployment = move |case: fn(&Deployment)| {
+        LazyLock::force(&shared).as_ref().map(|emulators| case(&emulators.deploy()))
+    };
+
+    let server = Arc::new(LazyLock::new(move || {
+        let fleet = LazyLock::force(&emulators).as_ref()?.deploy();
+        // With the emulators, so that they outlive the processes.
+        Some((fleet.serve(rest::OPTIONS), fleet.worker(), emulators))
+    }));
+    let on_the_server = move |case: fn(&TestApp)| {
+        let (app, worker, _) = LazyLock::force(&server).as_ref()?;
+        worker.show_if_it_fails(|| app.process.show_if_it_fails(|| case(app)));
+        Some(())
+    };
+
+    let suites = [
+        case_trials("", TOPICS, on_the_emulators.clone()),
+        case_trials("fleet::", &[admin::CASES], on_the_emulators),
+        case_trials("fleet::", &[rest::options::CASES], on_a_deployment),
+        case_trials("fleet::", rest::TOPICS, on_the_server),
+    ];
+    suites.into_iter().flatten().collect()
 }

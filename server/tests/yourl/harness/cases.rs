@@ -1,63 +1,49 @@
-//! Named cases that share something that is slow to start.
+//! Tests that are given what they run on, so that they can share it, or run on several set-ups.
 
-use std::{env, sync::Mutex, thread};
+use libtest_mimic::Trial;
+use tokio::sync::Semaphore;
 
-use super::at_once;
-use crate::{fleet, rest};
+use super::{
+    runner::{full_name, trial},
+    wait,
+};
 
-const AT_A_TIME: usize = 3;
+/// However many cores there are, since cases load the same server or emulators.
+static AT_A_TIME: Semaphore = Semaphore::const_new(3);
 
 pub struct Case<T> {
+    pub module: &'static str,
     pub name: &'static str,
     pub run: fn(&T),
 }
 
 macro_rules! cases {
     ($($case:ident),* $(,)?) => {
-        &[$($crate::harness::Case { name: stringify!($case), run: $case }),*]
+        &[$($crate::harness::Case {
+            module: module_path!(),
+            name: stringify!($case),
+            run: $case,
+        }),*]
     };
 }
 pub(crate) use cases;
 
-/// Runs every case, or those whose name contains `YOURL_TEST_CASE`, and names those that fail.
-pub fn run_cases<T: Sync>(shared: &T, topics: &[&[Case<T>]]) -> Vec<&'static str> {
-    let wanted = env::var("YOURL_TEST_CASE").unwrap_or_default();
-    assert!(names_a_case(&wanted), "YOURL_TEST_CASE: no case has {wanted:?} in its name");
-    let all = topics.iter().flat_map(|topic| topic.iter());
-    let chosen: Vec<_> = all.filter(|case| case.name.contains(&wanted)).collect();
-    let queue = Mutex::new(chosen.into_iter());
-    let next = || queue.lock().unwrap().next();
-    // A thread's name is shown with its panic.
-    let fails = |case: &Case<T>| {
-        thread::scope(|scope| {
-            let thread = thread::Builder::new().name(case.name.to_owned());
-            thread.spawn_scoped(scope, || (case.run)(shared)).unwrap().join().is_err()
+/// Makes a test of each case, with `prefix` before its name. `set_up` calls the case with what it
+/// runs on, or gives `None` to skip it.
+///
+/// Each test owns a clone of `set_up`. So an `Arc<LazyLock<_>>` in it starts with the first chosen
+/// case, and is dropped after the last.
+pub fn case_trials<T: 'static>(
+    prefix: &str,
+    topics: &[&[Case<T>]],
+    set_up: impl Fn(fn(&T)) -> Option<()> + Clone + Send + 'static,
+) -> Vec<Trial> {
+    let as_trial = |case: &Case<T>| {
+        let (set_up, run) = (set_up.clone(), case.run);
+        trial(format!("{prefix}{}", full_name(case.module, case.name)), move || {
+            let _permit = wait(AT_A_TIME.acquire()).unwrap();
+            set_up(run)
         })
     };
-    let failures = at_once(AT_A_TIME, |_| {
-        let mut failed = Vec::new();
-        while let Some(case) = next() {
-            if fails(case) {
-                failed.push(case.name);
-            }
-        }
-        failed
-    });
-    failures.concat()
-}
-
-/// In any suite, since the one variable chooses among the cases of them all.
-fn names_a_case(wanted: &str) -> bool {
-    fn has<T>(topics: &[&[Case<T>]], wanted: &str) -> bool {
-        topics.iter().flat_map(|topic| topic.iter()).any(|case| case.name.contains(wanted))
-    }
-    has(rest::TOPICS, wanted) || has(&[rest::options::CASES], wanted) || has(fleet::TOPICS, wanted)
-}
-
-#[test]
-fn the_filter_must_name_a_case_of_some_suite() {
-    for wanted in ["", "a_repeated_bulk", "an_upload_that_stalls", "cbt_reads"] {
-        assert!(names_a_case(wanted), "{wanted}");
-    }
-    assert!(!names_a_case("a_repeated_blk"));
+    topics.iter().copied().flatten().map(as_trial).collect()
 }

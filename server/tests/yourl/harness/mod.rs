@@ -8,6 +8,7 @@ mod firebase;
 mod process;
 mod program;
 mod reply;
+mod runner;
 mod socket;
 
 use std::{
@@ -19,17 +20,18 @@ use std::{
 
 use tokio::runtime::Runtime;
 
-pub(crate) use self::cases::cases;
 pub use self::{
     app::TestApp,
-    cases::{Case, run_cases},
+    cases::{Case, case_trials},
     client::{BROWSER, Client, DESTINATION},
     deployment::{Deployment, PASSWORD, PROJECT, SERVE, binary, closed_port, new_email},
     firebase::Firebase,
     program::program,
     reply::{Reply, text},
+    runner::{Test, run},
     socket::Socket,
 };
+pub(crate) use self::{cases::cases, runner::register_test};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::Write,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     process::{Child, Command, ExitStatus, Stdio},
     thread,
 };
@@ -82,6 +83,18 @@ impl Process {
         let status = poll(|| self.child.try_wait().unwrap(), Option::is_some).unwrap();
         Outcome { status, stdout: self.stdout(), stderr: self.log() }
     }
+
+    /// For a process that tests share, and so is not dropped by the one that fails.
+    pub fn show_if_it_fails(&self, test: impl FnOnce()) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(test)) {
+            self.show("shared");
+            resume_unwind(panic);
+        }
+    }
+
+    fn show(&self, state: &str) {
+        eprintln!("--- {} ({state})\n{}{}", self.name, self.stdout(), digest(&self.log()));
+    }
 }
 
 impl Drop for Process {
@@ -89,8 +102,7 @@ impl Drop for Process {
         let exit = self.child.try_wait().ok().flatten();
         self.kill();
         if thread::panicking() {
-            let state = exit.map_or("still running".to_owned(), |status| status.to_string());
-            eprintln!("--- {} ({state})\n{}{}", self.name, self.stdout(), digest(&self.log()));
+            self.show(&exit.map_or("still running".to_owned(), |status| status.to_string()));
         }
     }
 }

@@ -16,7 +16,11 @@ mod stats;
 mod transfer;
 mod yourls;
 
-use crate::harness::{Case, TestApp, run_cases};
+use std::sync::{Arc, LazyLock};
+
+use libtest_mimic::Trial;
+
+use crate::harness::{Case, Deployment, TestApp, case_trials};
 
 /// What the cases expect of their server.
 pub const OPTIONS: &[&str] = &[
@@ -49,14 +53,19 @@ pub const TOPICS: &[&[Case<TestApp>]] = &[
     smart::qr::CASES,
 ];
 
-/// The names of the cases that fail.
-pub fn run(app: &TestApp) -> Vec<&'static str> {
-    run_cases(app, TOPICS)
-}
-
-#[test]
-fn the_rest_suite_passes_on_the_embedded_stack() {
-    let app = TestApp::embedded(OPTIONS);
-    let failed = run(&app);
-    assert!(failed.is_empty(), "these cases failed: {failed:#?}");
+/// The suite on the embedded stack.
+pub fn trials() -> Vec<Trial> {
+    let app = Arc::new(LazyLock::new(|| TestApp::embedded(OPTIONS)));
+    let mut trials = case_trials("", TOPICS, move |case: fn(&TestApp)| {
+        let app = LazyLock::force(&app);
+        app.process.show_if_it_fails(|| case(app));
+        Some(())
+    });
+    trials.extend(case_trials("", &[options::CASES], |case: fn(&Deployment)| {
+        let deployment = Deployment::embedded();
+        deployment.run(&["init"]).ok();
+        case(&deployment);
+        Some(())
+    }));
+    trials
 }

@@ -3,7 +3,7 @@
 use http::Method;
 use serde_json::json;
 
-use crate::harness::{Case, DESTINATION, Deployment, Socket, assert_has, cases, run_cases, text};
+use crate::harness::{Case, DESTINATION, Deployment, Socket, assert_has, cases, text};
 
 pub const CASES: &[Case<Deployment>] = cases![
     anonymous_links_are_plain_and_ten_an_hour,
@@ -11,15 +11,6 @@ pub const CASES: &[Case<Deployment>] = cases![
     a_large_body_is_read_only_after_authentication,
     an_upload_that_stalls_is_ended,
 ];
-
-#[test]
-fn the_cases_with_options_pass_on_the_embedded_stack() {
-    let deployment = Deployment::embedded();
-    deployment.run(&["init"]).ok();
-    // One after another, since servers on one folder cannot share its journal.
-    let failed: Vec<_> = CASES.chunks(1).flat_map(|case| run_cases(&deployment, &[case])).collect();
-    assert!(failed.is_empty(), "these cases failed: {failed:#?}");
-}
 
 fn anonymous_links_are_plain_and_ten_an_hour(deployment: &Deployment) {
     let app = deployment.serve(&["--allow-anonymous", "--trusted-proxies", "127.0.0.1"]);

@@ -8,7 +8,7 @@ use crate::harness::{Case, Client, Reply, Socket, TestApp, assert_has, cases, te
 
 pub const CASES: &[Case<TestApp>] = cases![
     import_lands_good_rows_and_reports_the_others,
-    import_gives_refused_rows_that_can_be_mended,
+    import_gives_refused_rows_that_can_be_fixed,
     import_streams_its_events,
     import_in_the_background_keeps_its_report,
     import_as_a_dry_run_writes_nothing,
@@ -28,10 +28,10 @@ fn figures(report: &Value) -> [u64; 3] {
     ["created", "present", "refused"].map(|name| report[name].as_u64().unwrap())
 }
 
-fn mixed_file(stem: &str) -> String {
+fn mixed_file(prefix: &str) -> String {
     format!(
-        "code,url,title,clicks\n{stem}-A,https://example.com/a,First,42\n\
-         {stem}-b,ftp://example.com/b,Second,0\n{stem}-c,https://example.com/c,,\n"
+        "code,url,title,clicks\n{prefix}-A,https://example.com/a,First,42\n\
+         {prefix}-b,ftp://example.com/b,Second,0\n{prefix}-c,https://example.com/c,,\n"
     )
 }
 
@@ -48,13 +48,13 @@ fn import_lands_good_rows_and_reports_the_others(app: &TestApp) {
     assert_eq!(user.codes("").len(), 2);
 }
 
-fn import_gives_refused_rows_that_can_be_mended(app: &TestApp) {
+fn import_gives_refused_rows_that_can_be_fixed(app: &TestApp) {
     let user = app.user();
-    let refused = import(&user, "report=refused", &mixed_file("mended")).is(200);
+    let refused = import(&user, "report=refused", &mixed_file("fixed")).is(200);
     assert_has(refused.header("content-type"), "text/csv");
-    let mended = refused.text().replace("ftp://", "https://");
-    assert_eq!(figures(&import(&user, "", &mended).is(200).json()), [1, 0, 0]);
-    assert_eq!(user.link("mended-b")["title"], "Second");
+    let fixed = refused.text().replace("ftp://", "https://");
+    assert_eq!(figures(&import(&user, "", &fixed).is(200).json()), [1, 0, 0]);
+    assert_eq!(user.link("fixed-b")["title"], "Second");
     assert_eq!(user.codes("").len(), 3);
 }
 

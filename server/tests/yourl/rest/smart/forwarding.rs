@@ -14,7 +14,7 @@ pub const CASES: &[Case<TestApp>] = cases![
     smart_too_much_to_forward_is_refused_and_never_cut,
 ];
 
-/// The status and the `Location` for a target that an HTTP client would tidy first.
+/// The status and the `Location` for a target that an HTTP client would normalise first.
 fn visit_raw(app: &TestApp, target: &str) -> (u16, String) {
     let mut socket = Socket::to(app);
     let request = format!("GET {target} HTTP/1.1\r\nhost: a\r\nuser-agent: {BROWSER}\r\n\r\n");
