@@ -1,4 +1,4 @@
-# Tests every change. Deploys main too, once the repository variables of docs/fleet.md are set.
+# Tests every change. Deploys main too, once the repository variables of docs/guides/google-cloud.md are set.
 name: CI
 
 on:
