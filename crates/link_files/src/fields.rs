@@ -6,120 +6,81 @@ use foldhash::HashMap;
 
 use crate::values::normalized;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    LongUrl,
-    Code,
-    ShortUrl,
-    OtherCodes,
-    Domain,
-    IsCaseSensitive,
-    Title,
-    Description,
-    Note,
-    Tags,
-    CreatedAt,
-    ExpiresAt,
-    StartsAt,
-    Clicks,
-    MaxClicks,
-    UsedClicks,
-    Status,
-    IsActive,
-    IsPaused,
-    IsDeleted,
-    Blocked,
-    Password,
-    SecretKey,
-    Confirm,
-    FallbackUrl,
-    ForwardQuery,
-    ForwardPath,
-    Subpaths,
-    PathSuffix,
-    RedirectStatus,
-    Rules,
-    Variants,
-    HasRules,
-    Ios,
-    Android,
-    Countries,
+/// Declares each field with its headers, so that none can lack them.
+macro_rules! fields {
+    ($($field:ident: $spellings:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Field {
+            $($field,)*
+        }
+
+        const SPELLINGS: &[(Field, &str)] = &[$((Field::$field, $spellings),)*];
+    };
 }
 
-/// The first spelling is the field's name. Of two columns for one field, the earlier spelling wins
-/// in each row where it has text.
-const SPELLINGS: [(Field, &str); Field::COUNT] = [
-    (
-        Field::LongUrl,
-        "long_url destination_url original_url target_url redirect_url full_url url_long long_link \
-         original_link destination_link target_link url_original url_destination url_target \
-         link_long link_original link_destination link_target destination target redirect_to \
-         long original to url link urls links website",
-    ),
-    (
-        Field::Code,
-        "short_code alias custom_alias keyword slug custom_slug slashtag back_half custom_code \
-         short_id code key path",
-    ),
-    (
-        Field::ShortUrl,
-        "short_url short_link bitlink shortened_url shortened_link url_short link_short short_urls \
-         short_links tiny_url tiny_link branded_link vanity_url kurzlink kurz_url lien_court \
-         url_courte enlace_corto url_corta link_curto shortened short",
-    ),
-    (
-        Field::OtherCodes,
-        "other_codes codes custom_link custom_links custom_bitlink custom_bitlinks custom_url aliases \
-         custom_short_url custom_short_urls custom_short_link custom_short_links custom_short_code \
-         custom_back_half custom_keyword",
-    ),
-    (Field::Domain, "domain short_domain custom_domain domain_full_name"),
-    (Field::IsCaseSensitive, "is_case_sensitive case_sensitive"),
-    (Field::Title, "title link_title page_title name link_name"),
-    (Field::Description, "description"),
-    (Field::Note, "note notes comment comments"),
-    (Field::Tags, "tags tag labels keywords"),
-    (
-        Field::CreatedAt,
-        "created_at date_created created creation_date created_date created_on creation_time \
-         created_time timestamp date_added added date",
-    ),
-    (
-        Field::ExpiresAt,
-        "expires_at expire_at expire_in expires expires_on expiry expiry_date expiration \
-         expiration_date expiration_at expiry_time expiration_time expire_time expire_date \
-         expired_at valid_until meta_valid_until",
-    ),
-    (Field::StartsAt, "starts_at valid_since valid_from meta_valid_since"),
-    (
-        Field::Clicks,
-        "click_count clicks_for_all_time all_time_clicks lifetime_clicks total_clicks clicks \
-         visits_summary_total visits_all_time visits_lifetime lifetime_visits visits \
-         visit_count visits_count total_visits hits earlier_clicks",
-    ),
-    (Field::MaxClicks, "max_clicks click_limit clicks_limit max_visits meta_max_visits"),
-    (Field::UsedClicks, "used_clicks"),
-    (Field::Status, "status"),
-    (Field::IsActive, "is_active active enabled is_enabled"),
-    (Field::IsPaused, "is_paused paused is_disabled disabled disabled_at"),
-    (Field::IsDeleted, "is_deleted deleted deleted_at banned is_banned"),
-    (Field::Blocked, "blocked is_blocked"),
-    (Field::Password, "has_password password password_protected"),
-    (Field::SecretKey, "secret_key"),
-    (Field::Confirm, "confirm"),
-    (Field::FallbackUrl, "fallback_url expired_url"),
-    (Field::ForwardQuery, "forward_query redirect_with_query preserve_query_string"),
-    (Field::ForwardPath, "forward_path"),
-    (Field::Subpaths, "subpath_matching"),
-    (Field::PathSuffix, "preserve_path_suffix"),
-    (Field::RedirectStatus, "redirect_status redirect_type"),
-    (Field::Rules, "rules"),
-    (Field::Variants, "variants"),
-    (Field::HasRules, "has_rules has_redirect_rules"),
-    (Field::Ios, "ios device_long_urls_ios"),
-    (Field::Android, "android device_long_urls_android"),
-    (Field::Countries, "geo"),
-];
+// The first spelling is the field's name. Of two columns for one field, the earlier spelling wins
+// in each row where it has text.
+fields! {
+    LongUrl: "long_url destination_url original_url target_url redirect_url full_url url_long \
+        long_link original_link destination_link target_link url_original url_destination \
+        url_target link_long link_original link_destination link_target destination target \
+        redirect_to long original to url link urls links website",
+    Code: "short_code alias custom_alias keyword slug custom_slug slashtag back_half custom_code \
+        short_id code key path",
+    ShortUrl: "short_url short_link bitlink shortened_url shortened_link url_short link_short \
+        short_urls short_links tiny_url tiny_link branded_link vanity_url kurzlink kurz_url \
+        lien_court url_courte enlace_corto url_corta link_curto shortened short",
+    OtherCodes: "other_codes codes custom_link custom_links custom_bitlink custom_bitlinks \
+        custom_url aliases custom_short_url custom_short_urls custom_short_link custom_short_links \
+        custom_short_code custom_back_half custom_keyword",
+    Domain: "domain short_domain custom_domain domain_full_name",
+    IsCaseSensitive: "is_case_sensitive case_sensitive",
+    Title: "title link_title page_title name link_name",
+    Description: "description",
+    Note: "note notes comment comments",
+    Tags: "tags tag labels keywords",
+    CreatedAt: "created_at date_created created creation_date created_date created_on \
+        creation_time created_time timestamp date_added added date",
+    ExpiresAt: "expires_at expire_at expire_in expires expires_on expiry expiry_date expiration \
+        expiration_date expiration_at expiry_time expiration_time expire_time expire_date \
+        expired_at valid_until meta_valid_until",
+    StartsAt: "starts_at valid_since valid_from meta_valid_since",
+    Clicks: "click_count clicks_for_all_time all_time_clicks lifetime_clicks total_clicks clicks \
+        visits_summary_total visits_all_time visits_lifetime lifetime_visits visits visit_count \
+        visits_count total_visits hits earlier_clicks",
+    MaxClicks: "max_clicks click_limit clicks_limit max_visits meta_max_visits",
+    UsedClicks: "used_clicks",
+    Status: "status",
+    IsActive: "is_active active enabled is_enabled",
+    IsPaused: "is_paused paused is_disabled disabled disabled_at",
+    IsDeleted: "is_deleted deleted deleted_at banned is_banned",
+    Blocked: "blocked is_blocked",
+    Password: "has_password password password_protected",
+    SecretKey: "secret_key",
+    Confirm: "confirm",
+    FallbackUrl: "fallback_url expired_url",
+    ForwardQuery: "forward_query redirect_with_query preserve_query_string",
+    ForwardPath: "forward_path",
+    Subpaths: "subpath_matching",
+    PathSuffix: "preserve_path_suffix",
+    RedirectStatus: "redirect_status redirect_type",
+    Rules: "rules",
+    Variants: "variants",
+    HasRules: "has_rules has_redirect_rules",
+    Ios: "ios device_long_urls_ios",
+    Android: "android device_long_urls_android",
+    Countries: "geo",
+}
+
+enum Kind {
+    Descriptive,
+    CreationTime,
+    Destination,
+    /// A time at which the link starts or stops working.
+    Schedule,
+    /// Anything else that bears on where a link leads, or whether it works.
+    Setting,
+}
 
 /// The ranks from here on are of clicks that may be for only a part of a link's life.
 pub const PERIOD_RANK: usize = 100;
@@ -132,30 +93,42 @@ static BY_NAME: LazyLock<HashMap<String, (Field, usize)>> = LazyLock::new(|| {
 });
 
 impl Field {
-    pub const COUNT: usize = Self::Countries as usize + 1;
-    pub const TIMES: [Self; 3] = [Self::CreatedAt, Self::ExpiresAt, Self::StartsAt];
+    pub const COUNT: usize = SPELLINGS.len();
+
+    pub fn times() -> impl Iterator<Item = Self> {
+        SPELLINGS.iter().map(|&(field, _)| field).filter(|field| field.is_a_time())
+    }
 
     pub fn name(self) -> &'static str {
-        let spellings = SPELLINGS.iter().find(|(field, _)| *field == self);
-        spellings.and_then(|(_, spellings)| spellings.split(' ').next()).unwrap_or_default()
+        SPELLINGS[self as usize].1.split(' ').next().unwrap_or_default()
     }
 
     /// It has no bearing on where a link leads, or whether it works.
     pub fn only_describes(self) -> bool {
-        matches!(
-            self,
-            Self::Title
-                | Self::Description
-                | Self::Note
-                | Self::Tags
-                | Self::CreatedAt
-                | Self::Clicks
-        )
+        matches!(self.kind(), Kind::Descriptive | Kind::CreationTime)
     }
 
     /// Its cell is a URL that visitors are sent to.
     pub fn is_a_destination(self) -> bool {
-        matches!(self, Self::LongUrl | Self::FallbackUrl | Self::Ios | Self::Android)
+        matches!(self.kind(), Kind::Destination)
+    }
+
+    pub fn is_a_time(self) -> bool {
+        matches!(self.kind(), Kind::CreationTime | Kind::Schedule)
+    }
+
+    fn kind(self) -> Kind {
+        use Field::*;
+        match self {
+            Title | Description | Note | Tags | Clicks => Kind::Descriptive,
+            CreatedAt => Kind::CreationTime,
+            LongUrl | FallbackUrl | Ios | Android => Kind::Destination,
+            ExpiresAt | StartsAt => Kind::Schedule,
+            Code | ShortUrl | OtherCodes | Domain | IsCaseSensitive | MaxClicks | UsedClicks
+            | Status | IsActive | IsPaused | IsDeleted | Blocked | Password | SecretKey
+            | Confirm | ForwardQuery | ForwardPath | Subpaths | PathSuffix | RedirectStatus
+            | Rules | Variants | HasRules | Countries => Kind::Setting,
+        }
     }
 
     pub fn of(header: &str) -> Option<Self> {

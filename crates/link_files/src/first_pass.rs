@@ -42,7 +42,7 @@ impl FirstPass {
                     pass.columns.note(&record);
                     pass.left_out.note(layout, &record, &cells);
                 }
-                for text in Field::TIMES.into_iter().filter_map(|field| cells.get(field)) {
+                for text in Field::times().filter_map(|field| cells.get(field)) {
                     pass.note(text, record.line);
                 }
             }

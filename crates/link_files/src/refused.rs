@@ -22,7 +22,7 @@ impl RowReader {
         cells.resize(cells.len().max(self.layout.headers.len()), String::new());
         // Apart from the rest of the file and from the options, a date could be read otherwise.
         for (field, cell) in self.layout.fields.iter().zip(&mut cells) {
-            if field.is_some_and(|field| Field::TIMES.contains(&field))
+            if field.is_some_and(Field::is_a_time)
                 && let Some(Some(time)) = self.time(cell)
             {
                 *cell = time.to_string();

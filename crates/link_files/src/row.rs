@@ -146,6 +146,7 @@ impl RowReader {
             );
         }
         let (title, note) = labels::title_and_note(cells, &mut warnings);
+        // Every field is named, so that a new one cannot be forgotten here.
         let new = NewLink {
             long_url,
             alias: codes.first().map(|code| code.text.clone()),
