@@ -23,7 +23,7 @@ use crate::{
     redirects::Syntax,
     sql,
     text::Text,
-    unreadable_kinds,
+    unsupported,
     values::is_a_url,
     workbook::{Workbook, is_a_zip},
 };
@@ -54,10 +54,10 @@ impl Format {
         if is_a_zip(&start) {
             return sheet(Workbook::open(file, hyperlinks)?, options);
         }
-        unreadable_kinds::check_bytes(&start)?;
+        unsupported::check_bytes(&start)?;
         let text = Text::new(file, &start, options.encoding)?;
         let start = String::from_utf8_lossy(&start_of(text.open()?)?).into_owned();
-        unreadable_kinds::check_text(&start)?;
+        unsupported::check_text(&start)?;
         if sql::starts_like_sql(&start) && !has_a_header(&text)? {
             let mut keys = Keys::default();
             head(|visit| sql::read(&text, &mut keys, visit))?;

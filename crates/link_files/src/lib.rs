@@ -27,7 +27,7 @@ mod row;
 mod scanner;
 mod sql;
 mod text;
-mod unreadable_kinds;
+mod unsupported;
 mod values;
 mod workbook;
 mod wrappers;

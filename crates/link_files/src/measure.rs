@@ -13,7 +13,7 @@ use zip::ZipArchive;
 use crate::{
     Error, Result,
     hyperlinks::{FORMULAS_MEMORY, is_a_hyperlink_formula},
-    unreadable_kinds,
+    unsupported,
     workbook::{damaged, is_a_zip, too_large, unpacks_too_large},
 };
 
@@ -99,7 +99,7 @@ impl Contents {
             return Err(damaged("its list of parts is missing or too long"));
         }
         let mut archive = archive.map_err(damaged)?;
-        unreadable_kinds::check_zip(|part| archive.index_for_name(part).is_some())?;
+        unsupported::check_zip(|part| archive.index_for_name(part).is_some())?;
         if archive.len() > WORKBOOK_PARTS {
             return Err(too_large(format!("has more than {WORKBOOK_PARTS} parts")));
         }

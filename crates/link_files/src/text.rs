@@ -1,19 +1,22 @@
-//! Finds a text file's encoding, and reads it as UTF-8.
+//! Reads a text file as UTF-8, whatever its encoding.
 
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek},
 };
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use model::Problem;
 
-use crate::{Error, Result, record::Record};
+use crate::{Error, Result, record::Record, unsupported};
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// Western words do not have this many accented letters in a row; those of other scripts do.
-const FOREIGN_RUN: usize = 4;
+/// The detector is slow, and this much text is enough for it.
+const SAMPLE_BYTES: usize = 64 << 10;
+/// Tells the detector to expect Western text. Without it, a file whose only such byte is the
+/// pound sign in "£5" is read as Polish.
+const WESTERN_DOMAIN: &[u8] = b"fr";
 
 pub struct Text {
     file: File,
@@ -23,25 +26,21 @@ pub struct Text {
 }
 
 impl Text {
-    /// A byte-order mark outweighs `told`, and that outweighs what the bytes suggest.
-    pub fn new(file: File, start: &[u8], told: Option<&'static Encoding>) -> Result<Self> {
-        let known = Encoding::for_bom(start).map(|(encoding, _)| encoding).or(told);
-        let known = known.or_else(|| unmarked_utf16(start));
-        if let Some(encoding) = known.filter(|&encoding| encoding != UTF_8) {
-            let is_lossy = encoding != UTF_16LE && encoding != UTF_16BE;
-            return Ok(Self { file, encoding, is_lossy });
-        }
-        let census = Census::take(&file).map_err(Error::Disk)?;
-        if known.is_some() || census.invalid <= census.valid {
-            return Ok(Self { file, encoding: UTF_8, is_lossy: census.invalid > 0 });
-        }
-        if census.longest_run >= FOREIGN_RUN {
-            let detail = "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as \
-                          UTF-8, or set the encoding option, for example to shift_jis or \
-                          windows-1251.";
-            return Err(Problem::invalid("encoding", detail).into());
-        }
-        Ok(Self { file, encoding: WINDOWS_1252, is_lossy: false })
+    /// A byte-order mark outweighs the `option`, and that outweighs the detector.
+    pub fn new(file: File, start: &[u8], option: Option<&'static Encoding>) -> Result<Self> {
+        let encoding = match Encoding::for_bom(start).map(|(encoding, _)| encoding).or(option) {
+            Some(encoding) => encoding,
+            None => {
+                unsupported::check_unmarked_utf16(start)?;
+                detect(&file).map_err(Error::Disk)?
+            }
+        };
+        let is_lossy = if encoding == UTF_8 {
+            has_invalid_utf8(&file).map_err(Error::Disk)?
+        } else {
+            encoding != UTF_16LE && encoding != UTF_16BE
+        };
+        Ok(Self { file, encoding, is_lossy })
     }
 
     pub fn encoding(&self) -> &'static str {
@@ -68,48 +67,39 @@ impl Text {
     }
 }
 
-/// A table of URLs is mostly ASCII, which in UTF-16 has a zero in every other byte.
-fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |from| start.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count();
-    let (even, odd) = (zeros(0), zeros(1));
-    (even.max(odd) > start.len() / 4).then_some(if odd > even { UTF_16LE } else { UTF_16BE })
-}
-
-/// The bytes beyond ASCII, by whether they are UTF-8.
-#[derive(Default)]
-struct Census {
-    valid: usize,
-    invalid: usize,
-    longest_run: usize,
-}
-
-impl Census {
-    fn take(mut file: &File) -> io::Result<Self> {
-        file.rewind()?;
-        let (mut census, mut bytes) = (Self::default(), Vec::new());
-        loop {
-            let is_last = file.take(BUFFER_BYTES as u64).read_to_end(&mut bytes)? == 0;
-            // A character may go on in the next bytes.
-            let tail = bytes.iter().rev().take(3);
-            let lead = tail.take_while(|byte| !byte.is_ascii()).position(|&byte| byte >= 0xC0);
-            let end = bytes.len() - lead.filter(|_| !is_last).map_or(0, |back| back + 1);
-            census.count(&bytes[..end]);
-            bytes.drain(..end);
-            if is_last {
-                return Ok(census);
+/// Feeds the detector the lines that go beyond ASCII. Its verdict of UTF-8 is taken at once, since
+/// it would give that up for one damaged byte further on.
+fn detect(mut file: &File) -> io::Result<&'static Encoding> {
+    file.rewind()?;
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let (mut encoding, mut line, mut fed) = (UTF_8, Vec::new(), 0);
+    while (&mut input).take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+        if !line.is_ascii() {
+            let is_last = input.fill_buf()?.is_empty();
+            detector.feed(&line, is_last);
+            encoding = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow);
+            fed += line.len();
+            if is_last || encoding == UTF_8 || fed >= SAMPLE_BYTES {
+                break;
             }
         }
+        line.clear();
     }
+    Ok(encoding)
+}
 
-    fn count(&mut self, bytes: &[u8]) {
-        if bytes.is_ascii() {
-            return;
+fn has_invalid_utf8(mut file: &File) -> io::Result<bool> {
+    file.rewind()?;
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
+    let (mut decoder, mut output) = (UTF_8.new_decoder(), vec![0; BUFFER_BYTES]);
+    loop {
+        let bytes = input.fill_buf()?;
+        let is_last = bytes.is_empty();
+        match decoder.decode_to_utf8_without_replacement(bytes, &mut output, is_last) {
+            (DecoderResult::Malformed(..), ..) => return Ok(true),
+            _ if is_last => return Ok(false),
+            (_, read, _) => input.consume(read),
         }
-        for chunk in bytes.utf8_chunks() {
-            self.valid += chunk.valid().bytes().filter(|byte| !byte.is_ascii()).count();
-            self.invalid += chunk.invalid().len();
-        }
-        let longest = bytes.split(u8::is_ascii).map(<[u8]>::len).max().unwrap_or(0);
-        self.longest_run = self.longest_run.max(longest);
     }
 }

@@ -23,7 +23,7 @@ fn joined(rows: [[&str; 5]; 3], delimiter: &str) -> String {
     rows.map(|row| row.map(cell).join(delimiter) + "\n").concat()
 }
 
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+pub fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
 }
 
@@ -71,7 +71,6 @@ async fn every_way_of_saving_a_table_gives_the_same_links() {
     let encoded = [
         ("UTF-16LE", utf16(&format!("\u{FEFF}{tabs}"), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&format!("\u{FEFF}{clean}"), u16::to_be_bytes)),
-        ("UTF-16 without a mark", utf16(&clean, u16::to_le_bytes)),
         ("Windows-1252", western(&joined(TABLE, ";"))),
     ];
     for (form, file) in
@@ -81,33 +80,6 @@ async fn every_way_of_saving_a_table_gives_the_same_links() {
         assert_eq!(home.import(file).await.refused, [], "{form}");
         assert_eq!(home.links().await, expected, "{form}");
     }
-}
-
-#[tokio::test]
-async fn a_byte_of_windows_1252_far_into_a_file_decides_its_encoding() {
-    let mut file = format!("code,url,title\n{}", ",,\n".repeat(40_000)).into_bytes();
-    file.extend(b"a,https://example.com/,Caf\xE9\n");
-    let (home, report) = Home::of(file).await;
-    assert_eq!(report.preview.form, "CSV, Windows-1252");
-    home.has("a", json!({ "title": "Café" })).await;
-}
-
-#[tokio::test]
-async fn a_damaged_byte_in_utf8_costs_only_its_row() {
-    let mut file = "code,url,title\na,https://example.com/,菜單\n".as_bytes().to_vec();
-    file.extend(b"b,https://example.com/,\xFF\n");
-    let home = Home::new().await;
-    home.import(file).await.refuses(&[(3, "not UTF-8")]);
-    home.has("a", json!({ "title": "菜單" })).await;
-}
-
-#[tokio::test]
-async fn another_encoding_is_asked_for_and_not_misread() {
-    let file = encoding_rs::WINDOWS_1251.encode("code,url,title\na,https://example.com/,Меню\n").0;
-    let home = Home::new().await;
-    assert_eq!(home.rejects(&file).await.field.as_deref(), Some("encoding"));
-    home.import_with(&file, json!({ "encoding": "windows-1251" })).await.unwrap();
-    home.has("a", json!({ "title": "Меню" })).await;
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod again;
 mod backlog;
 mod dates;
 mod doubts;
+mod encodings;
 mod forms;
 mod fuzz;
 mod hyperlinks;

@@ -1,5 +1,7 @@
 //! Names the kinds of file that cannot be imported, and says what to do with each.
 
+use model::Problem;
+
 use crate::{Result, error::unreadable};
 
 const SAVE: &str = "Save it as xlsx or CSV.";
@@ -44,6 +46,16 @@ const BY_PART_OF_A_ZIP: [(&str, &str, &str); 4] = [
 
 pub fn check_bytes(start: &[u8]) -> Result<()> {
     refuse(BY_FIRST_BYTES.iter().find(|(mark, ..)| start.starts_with(mark)))
+}
+
+/// The detector would take such a file for UTF-8 that is full of zeros.
+pub fn check_unmarked_utf16(start: &[u8]) -> Result<()> {
+    if start.iter().filter(|&&byte| byte == 0).count() <= start.len() / 4 {
+        return Ok(());
+    }
+    let detail = "The file may be UTF-16 without a byte-order mark. Save it as UTF-8, or set the \
+                  encoding option to utf-16le or utf-16be.";
+    Err(Problem::invalid("encoding", detail).into())
 }
 
 pub fn check_text(start: &str) -> Result<()> {
