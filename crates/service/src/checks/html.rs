@@ -1,69 +1,76 @@
 //! Finds a page's title.
 
 use encoding_rs::{Encoding, UTF_8};
+use html5gum::{
+    Span, Tokenizer,
+    emitters::callback::{CallbackEmitter, CallbackEvent},
+};
+use mime::Mime;
 use model::limits;
-
-/// Stretches in which `<title>` and `<meta>` are not the page's own, by how they begin and end.
-const SKIPPED: [(&str, &str); 4] =
-    [("<!--", "-->"), ("<script", "</script"), ("<style", "</style"), ("<svg", "</svg")];
 
 /// One line that fits a link's title. `content_type` is the header, in lower case.
 pub fn title(page: &[u8], content_type: &str) -> Option<String> {
     let encoding = charset(content_type).or_else(|| declared_charset(page)).unwrap_or(UTF_8);
     // A byte order mark overrules the encoding that is given.
-    let (text, _, _) = encoding.decode(page);
-    let lower = text.to_ascii_lowercase();
-    let (_, start) = tags(&lower, "<title").next()?;
-    let written = &text[start..start + lower[start..].find("</title")?];
+    let title = first_title(&encoding.decode(page).0)?;
     // No title is better than one in the wrong encoding.
-    if written.contains(char::REPLACEMENT_CHARACTER) {
+    if title.contains(char::REPLACEMENT_CHARACTER) {
         return None;
     }
-    let title = html_escape::decode_html_entities(written);
     let words = title.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     let line: String = line.chars().take(limits::TITLE_CHARS).collect();
     (!line.is_empty()).then(|| line.trim_end().to_owned())
 }
 
+/// A `<title>` in an SVG picture is not the page's own.
+fn first_title(html: &str) -> Option<String> {
+    let (mut tag, mut text, mut open_svgs) = (Vec::new(), Vec::new(), 0_usize);
+    find(html, &mut |event| {
+        match event {
+            CallbackEvent::OpenStartTag { name } => tag = name.to_vec(),
+            CallbackEvent::CloseStartTag { self_closing: false } if tag == b"svg" => open_svgs += 1,
+            CallbackEvent::EndTag { name: b"svg" } => open_svgs = open_svgs.saturating_sub(1),
+            CallbackEvent::EndTag { .. } if open_svgs > 0 => tag.clear(),
+            _ if tag != b"title" || open_svgs > 0 => {}
+            CallbackEvent::String { value } => text.extend_from_slice(value),
+            CallbackEvent::EndTag { .. } => return Some(String::from_utf8_lossy(&text).into()),
+            _ => {}
+        }
+        None
+    })
+}
+
 fn declared_charset(page: &[u8]) -> Option<&'static Encoding> {
-    let lower = String::from_utf8_lossy(page).to_ascii_lowercase();
-    let declared = tags(&lower, "<meta").find_map(|(tag, _)| charset(tag));
+    let (mut is_meta, mut attribute) = (false, Vec::new());
+    let declared = find(&String::from_utf8_lossy(page), &mut |event| {
+        match event {
+            CallbackEvent::OpenStartTag { name } => is_meta = name == b"meta",
+            CallbackEvent::AttributeName { name } => attribute = name.to_vec(),
+            CallbackEvent::AttributeValue { value } if is_meta => match attribute.as_slice() {
+                b"charset" => return Encoding::for_label_no_replacement(value),
+                b"content" => return charset(&String::from_utf8_lossy(value)),
+                _ => {}
+            },
+            _ => {}
+        }
+        None
+    });
     // A page whose tags could be read as ASCII is not in UTF-16, whatever it says.
     declared.map(Encoding::output_encoding)
 }
 
-fn charset(text: &str) -> Option<&'static Encoding> {
-    let value = text.split_once("charset")?.1.trim_start().strip_prefix('=')?;
-    let mut parts = value.split(['"', '\'', ' ', ';', '/', '>']);
-    Encoding::for_label_no_replacement(parts.find(|part| !part.is_empty())?.as_bytes())
+fn charset(content_type: &str) -> Option<&'static Encoding> {
+    let mime: Mime = content_type.trim().parse().ok()?;
+    Encoding::for_label_no_replacement(mime.get_param(mime::CHARSET)?.as_str().as_bytes())
 }
 
-/// Each tag that begins with `opening`, and the place after it. `html` is in lower case.
-fn tags<'a>(html: &'a str, opening: &'static str) -> impl Iterator<Item = (&'a str, usize)> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            at += html[at..].find('<')?;
-            let rest = &html[at..];
-            if let Some((_, end)) = SKIPPED.iter().find(|(start, _)| begins(rest, start)) {
-                at += rest.find(end)?;
-            } else if begins(rest, opening) {
-                let length = rest.find('>')? + 1;
-                at += length;
-                return Some((&rest[..length], at));
-            } else {
-                at += 1;
-            }
-        }
-    })
-}
-
-/// `<title` begins `<title lang="en">`, and not `<title-bar>`.
-fn begins(html: &str, opening: &str) -> bool {
-    html.strip_prefix(opening).is_some_and(|rest| {
-        opening == "<!--" || rest.starts_with(|c: char| c == '>' || c.is_ascii_whitespace())
-    })
+/// The first thing that `on_event` returns.
+fn find<T>(html: &str, on_event: &mut dyn FnMut(CallbackEvent<'_>) -> Option<T>) -> Option<T> {
+    let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| on_event(event));
+    // Makes text of what looks like a tag inside a script, a style or a title.
+    emitter.naively_switch_states(true);
+    Tokenizer::new_with_emitter(html, emitter).next()?.ok()
 }
 
 #[cfg(test)]
@@ -82,6 +89,8 @@ mod tests {
             ("<script>'<title>No</title>'</script><title>Yes</title>", Some("Yes")),
             ("<title-bar>No</title-bar><title>Yes</title><title>No</title>", Some("Yes")),
             ("<svg width=9><title>An icon</title></svg>", None),
+            ("<svg><title>An icon</title></svg>Text<svg/><title>Yes</title>", Some("Yes")),
+            ("<p title='<title>No</title>'>No<title>Yes</title>", Some("Yes")),
             ("<title> </title>", None),
             ("<title>Cut sh", None),
             ("<", None),
