@@ -55,7 +55,7 @@ pub struct Codes {
 
 /// A code as the file has it.
 #[derive(Default)]
-struct Written {
+struct RawCode {
     text: String,
     host: Option<String>,
     is_caseless: Option<bool>,
@@ -85,12 +85,12 @@ impl Domains {
         }
 
         let mut found = Codes::default();
-        for written in first.into_iter().chain(others) {
+        for raw in first.into_iter().chain(others) {
             let named = found.foreign.len();
-            let domain = self.served(written.host.or_else(|| host.clone()), &mut found.foreign);
+            let domain = self.served(raw.host.or_else(|| host.clone()), &mut found.foreign);
             let foreign_host = found.foreign.get(named).cloned();
-            let is_caseless = written.is_caseless.unwrap_or(false);
-            let code = ParsedCode { text: written.text, domain, is_caseless };
+            let is_caseless = raw.is_caseless.unwrap_or(false);
+            let code = ParsedCode { text: raw.text, domain, is_caseless };
             // One more than a link may have is enough to get it refused.
             let has_room = found.codes.len() <= model::limits::CODES_OF_A_LINK;
             match found.codes.iter().position(|held| held.name() == code.name()) {
@@ -120,7 +120,7 @@ impl Domains {
 }
 
 /// The code's own column wins, so that changing it is enough to fix a row.
-fn first(cells: &Cells<'_>) -> Result<Option<Written>, Problem> {
+fn first(cells: &Cells<'_>) -> Result<Option<RawCode>, Problem> {
     let url = cells.get(Field::ShortUrl).map(from_url);
     let Some(code) = cells.get(Field::Code) else { return url.transpose() };
     if code.contains("://") {
@@ -132,14 +132,14 @@ fn first(cells: &Cells<'_>) -> Result<Option<Written>, Problem> {
     let number = |text: &str| text.replace(',', ".").parse::<f64>().ok().filter(|n| n.is_finite());
     let is_mangled = number(&code).is_some_and(|value| number(&url.text) == Some(value))
         || (matches!(&*code, "TRUE" | "FALSE") && code.eq_ignore_ascii_case(&url.text));
-    Ok(Some(if is_mangled { url } else { Written { text: code, ..url } }))
+    Ok(Some(if is_mangled { url } else { RawCode { text: code, ..url } }))
 }
 
-fn listed(text: &str) -> Result<Vec<Written>, Problem> {
+fn listed(text: &str) -> Result<Vec<RawCode>, Problem> {
     let read = |item: &Value| match item.as_str().or(item["short_url"].as_str()) {
         Some(url) => {
             let is_caseless = item["is_case_sensitive"].as_bool().map(|it| !it);
-            Ok(Written { is_caseless, ..from_url(url)? })
+            Ok(RawCode { is_caseless, ..from_url(url)? })
         }
         None => {
             let detail = format!("{} is not a short link.", quoted(&item.to_string()));
@@ -150,7 +150,7 @@ fn listed(text: &str) -> Result<Vec<Written>, Problem> {
 }
 
 /// A short URL with or without its scheme, or a bare code. Its whole path is the code.
-fn from_url(text: &str) -> Result<Written, Problem> {
+fn from_url(text: &str) -> Result<RawCode, Problem> {
     let (host, path) = match text.split_once("://") {
         Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
         None => text.split_once('/').filter(|_| is_a_url(text)).unwrap_or(("", text)),
@@ -161,7 +161,7 @@ fn from_url(text: &str) -> Result<Written, Problem> {
         return Err(Problem::invalid("alias", detail));
     }
     let host = Some(host_name(host)).filter(|host| !host.is_empty());
-    Ok(Written { text: decoded(path), host, is_caseless: None })
+    Ok(RawCode { text: decoded(path), host, is_caseless: None })
 }
 
 fn host_name(authority: &str) -> String {

@@ -30,7 +30,7 @@ const ZONES: [(&str, i8); 12] = [
 ];
 
 /// A time as far as its own text settles it.
-pub enum Written {
+pub enum ParsedTime {
     Nothing,
     Instant(Timestamp),
     /// The date under each order in which it exists. They are equal where the order is no matter.
@@ -42,7 +42,7 @@ pub enum Written {
     },
 }
 
-impl Written {
+impl ParsedTime {
     pub fn parse(text: &str) -> Option<Self> {
         if says_no_time(text) {
             return Some(Self::Nothing);
@@ -102,7 +102,7 @@ pub fn offset(text: &str) -> Option<Offset> {
 }
 
 /// The number of digits tells a spreadsheet's serial day, `20260314` and Unix time apart.
-fn number(text: &str) -> Option<Written> {
+fn number(text: &str) -> Option<ParsedTime> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
     if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return None;
@@ -112,18 +112,18 @@ fn number(text: &str) -> Option<Written> {
         5 => {
             let since = SignedDuration::from_secs((value * 86_400.0).round() as i64);
             let epoch = DateTime::from(Date::new(1899, 12, 30).ok()?);
-            epoch.checked_add(since).ok().map(Written::local)
+            epoch.checked_add(since).ok().map(ParsedTime::local)
         }
-        8 => whole.parse::<Date>().ok().map(|date| Written::local(date.into())),
+        8 => whole.parse::<Date>().ok().map(|date| ParsedTime::local(date.into())),
         9 | 10 => {
-            Timestamp::from_millisecond((value * 1e3).round() as i64).ok().map(Written::Instant)
+            Timestamp::from_millisecond((value * 1e3).round() as i64).ok().map(ParsedTime::Instant)
         }
-        12 | 13 => Timestamp::from_millisecond(value as i64).ok().map(Written::Instant),
+        12 | 13 => Timestamp::from_millisecond(value as i64).ok().map(ParsedTime::Instant),
         _ => None,
     }
 }
 
-fn spelt(text: &str) -> Option<Written> {
+fn spelt(text: &str) -> Option<ParsedTime> {
     let (date, clock) = match text.split_once(':') {
         Some((before, _)) => {
             text.split_at(before.trim_end_matches(|c: char| c.is_ascii_digit()).len())
@@ -136,8 +136,8 @@ fn spelt(text: &str) -> Option<Written> {
         let is_start_of = |name: &str| word.len() >= 3 && name.starts_with(word);
         if word.starts_with(|c: char| c.is_ascii_digit()) {
             numbers.push(word);
-        } else if let Some(place) = MONTHS.split(' ').position(is_start_of) {
-            month = Some(place as i8 + 1);
+        } else if let Some(index) = MONTHS.split(' ').position(is_start_of) {
+            month = Some(index as i8 + 1);
         } else if !FILLERS.contains(&word) && !WEEKDAYS.split(' ').any(is_start_of) {
             return None;
         }
@@ -158,7 +158,7 @@ fn spelt(text: &str) -> Option<Written> {
         (None, &[a, b, year]) => (date(year, b.parse().ok(), a), date(year, a.parse().ok(), b)),
         _ => return None,
     };
-    day_first.or(month_first).map(|_| Written::Civil { day_first, month_first, time, offset })
+    day_first.or(month_first).map(|_| ParsedTime::Civil { day_first, month_first, time, offset })
 }
 
 /// The runs of digits, and of letters.
@@ -204,7 +204,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Option<String> {
-        Some(Written::parse(text)?.resolve(None, &TimeZone::UTC)??.to_string())
+        Some(ParsedTime::parse(text)?.resolve(None, &TimeZone::UTC)??.to_string())
     }
 
     #[test]
@@ -235,7 +235,7 @@ mod tests {
         let spellings = "2026-02-30|31/31/2026|March 2026|3/14|2026|soon|2 days|14 Foo 2026|\
                          2026-03-14 25:00|2026-03-14 15:30 CST|3/14/2026 15:30 PM|10:30";
         for text in spellings.split('|') {
-            assert!(Written::parse(text).is_none(), "{text}");
+            assert!(ParsedTime::parse(text).is_none(), "{text}");
         }
     }
 }

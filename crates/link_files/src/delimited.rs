@@ -10,7 +10,7 @@ use model::transfer::{COLUMNS, ROW_BYTES};
 use crate::{
     Error, Result,
     formula_guard::unguard,
-    record::{Record, Visit},
+    record::{OnRecord, Record},
     text::Text,
     values::is_a_url,
 };
@@ -20,15 +20,15 @@ pub type Delimiter = Option<char>;
 
 /// What a row of the table looks like, once that is known.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct RowShape {
     pub width: usize,
     pub destination: usize,
 }
 
-impl Shape {
+impl RowShape {
     fn fits(self, line: &str, delimiter: Delimiter) -> bool {
         let mut cells = Cells { delimiter, done: Vec::new(), open: None };
-        cells.take(line) == Step::Done
+        cells.take(line) == LineOutcome::Done
             && cells.done.len() == self.width
             && cells.done.get(self.destination).is_some_and(|cell| is_a_url(cell))
     }
@@ -37,8 +37,8 @@ impl Shape {
 pub fn read(
     text: &Text,
     delimiter: Delimiter,
-    shape: Option<Shape>,
-    visit: Visit<'_>,
+    shape: Option<RowShape>,
+    on_record: OnRecord<'_>,
 ) -> Result<()> {
     let mut lines = Lines::new(text.open()?);
     while let Some(line) = lines.next()? {
@@ -47,7 +47,7 @@ pub fn read(
             continue;
         }
         let record = lines.record(line, delimiter, shape)?;
-        if !record.is_blank() && visit(text.checked(record)).is_break() {
+        if !record.is_blank() && on_record(text.checked(record)).is_break() {
             break;
         }
     }
@@ -90,37 +90,40 @@ impl<R: BufRead> Lines<R> {
         &mut self,
         first: Line,
         delimiter: Delimiter,
-        shape: Option<Shape>,
+        shape: Option<RowShape>,
     ) -> Result<Record> {
         if first.is_too_long {
             return Ok(Record::too_large(first.number));
         }
         let mut cells = Cells { delimiter, done: Vec::new(), open: None };
-        let mut step = cells.take(&first.text);
+        let mut outcome = cells.take(&first.text);
         // No line is searched twice, which keeps the work linear.
-        if step == Step::Open && self.again.is_empty() {
+        if outcome == LineOutcome::Open && self.again.is_empty() {
             let mut bytes = first.text.len();
-            while step == Step::Open
+            while outcome == LineOutcome::Open
                 && let Some(line) = self.read()?
             {
                 bytes += line.text.len() + size_of::<Line>();
                 let fits = bytes <= ROW_BYTES && !line.is_too_long;
                 // A whole row is not part of a cell, even if a later stray quote would close it.
                 let is_a_row = shape.is_some_and(|shape| shape.fits(&line.text, delimiter));
-                step = if fits && !is_a_row { cells.take(&line.text) } else { Step::Broken };
+                outcome =
+                    if fits && !is_a_row { cells.take(&line.text) } else { LineOutcome::Broken };
                 self.again.push_back(line);
             }
-            if step == Step::Done {
+            if outcome == LineOutcome::Done {
                 self.again.clear();
             }
         }
-        if step == Step::Done {
+        if outcome == LineOutcome::Done {
             return Ok(Record::new(first.number, cells.done));
         }
         let parts = first.text.splitn(COLUMNS, |c| Some(c) == delimiter);
         let record = Record::new(first.number, parts.map(cleaned).collect());
-        Ok(record.flawed(match step {
-            Step::TooWide => format!("The row has more than {COLUMNS} cells, which is the limit."),
+        Ok(record.with_problem(match outcome {
+            LineOutcome::TooWide => {
+                format!("The row has more than {COLUMNS} cells, which is the limit.")
+            }
             _ => "A quotation mark opens a cell, and none closes it before the next row.".into(),
         }))
     }
@@ -165,7 +168,7 @@ impl<R: BufRead> Lines<R> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
+enum LineOutcome {
     Done,
     /// A quoted cell goes on in the next line.
     Open,
@@ -180,7 +183,7 @@ struct Cells {
 }
 
 impl Cells {
-    fn take(&mut self, line: &str) -> Step {
+    fn take(&mut self, line: &str) -> LineOutcome {
         let mut rest = line;
         loop {
             let is_continued = self.open.is_some();
@@ -192,7 +195,7 @@ impl Cells {
                 }
             }
             if let Some(cell) = &mut self.open {
-                let Some(after) = read_quoted(rest, cell) else { return Step::Open };
+                let Some(after) = read_quoted(rest, cell) else { return LineOutcome::Open };
                 rest = after;
             }
             let split = self.delimiter.and_then(|delimiter| rest.split_once(delimiter));
@@ -200,16 +203,16 @@ impl Cells {
             let cell = match self.open.take() {
                 None => cleaned(plain),
                 Some(cell) if plain.trim().is_empty() => cleaned(&cell),
-                Some(_) if is_continued => return Step::Broken,
+                Some(_) if is_continued => return LineOutcome::Broken,
                 // Text that merely starts with a quotation, as in `"Best" offer`.
                 Some(cell) => cleaned(&format!("\"{cell}\"{plain}")),
             };
             if self.done.len() < COLUMNS {
                 self.done.push(cell);
             } else if !cell.is_empty() {
-                return Step::TooWide;
+                return LineOutcome::TooWide;
             }
-            let Some((_, next)) = split else { return Step::Done };
+            let Some((_, next)) = split else { return LineOutcome::Done };
             rest = next;
         }
     }

@@ -5,17 +5,17 @@ use std::ops::ControlFlow;
 use model::{Problem, transfer::DateOrder};
 
 use crate::{
-    Error, Result, columns::Columns, dates::Written, fields::Field, format::Format, layout::Layout,
-    left_out::LeftOutColumns, record::quoted,
+    Error, Result, ambiguous_columns::AmbiguousColumns, dates::ParsedTime, fields::Field,
+    format::Format, ignored_columns::IgnoredColumns, layout::Layout, record::quoted,
 };
 
 #[derive(Default)]
 pub struct FirstPass {
     pub rows: u64,
     /// The first row's, which explains a file in which no column was found.
-    pub flaw: Option<Error>,
-    pub columns: Columns,
-    pub left_out: LeftOutColumns,
+    pub problem: Option<Error>,
+    pub columns: AmbiguousColumns,
+    pub ignored_columns: IgnoredColumns,
     /// The first date that can only be read in that order, and the first that reads either way.
     day_first: Option<Example>,
     month_first: Option<Example>,
@@ -26,21 +26,21 @@ pub struct FirstPass {
 type Example = String;
 
 impl FirstPass {
-    pub fn take(form: &mut Format, layout: &Layout) -> Result<Self> {
-        let mut pass = Self { columns: Columns::of(layout), ..Self::default() };
-        form.read(layout, &mut |record| {
+    pub fn take(format: &mut Format, layout: &Layout) -> Result<Self> {
+        let mut pass = Self { columns: AmbiguousColumns::of(layout), ..Self::default() };
+        format.read(layout, &mut |record| {
             if layout.is_a_row(&record) {
                 if pass.rows == 0 {
-                    pass.flaw = record.as_failure();
+                    pass.problem = record.as_failure();
                 }
                 pass.rows += 1;
-                if layout.is_a_stray(&record) {
+                if layout.is_above_header(&record) {
                     return ControlFlow::Continue(());
                 }
                 let cells = layout.cells(&record);
-                if record.flaw.is_none() {
+                if record.problem.is_none() {
                     pass.columns.note(&record);
-                    pass.left_out.note(layout, &record, &cells);
+                    pass.ignored_columns.note(layout, &record, &cells);
                 }
                 for text in Field::times().filter_map(|field| cells.get(field)) {
                     pass.note(text, record.line);
@@ -74,7 +74,7 @@ impl FirstPass {
         if text.bytes().take_while(u8::is_ascii_digit).count() >= 4 {
             return;
         }
-        let Some(Written::Civil { day_first, month_first, .. }) = Written::parse(text) else {
+        let Some(ParsedTime::Civil { day_first, month_first, .. }) = ParsedTime::parse(text) else {
             return;
         };
         let example = match (day_first, month_first) {

@@ -13,13 +13,13 @@ use model::{
 use crate::{
     Error, Result,
     codes::AliasRules,
-    delimited::{self, Delimiter, Shape},
+    delimited::{self, Delimiter, RowShape},
     fields::Field,
     json::{self, Keys},
     layout::{Layout, no_destination},
-    measure::MeasuredFile,
+    memory::MeasuredFile,
     options::Options,
-    record::{Record, Visit, quoted},
+    record::{OnRecord, Record, quoted},
     redirects::Syntax,
     sql,
     text::Text,
@@ -30,7 +30,7 @@ use crate::{
 
 const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];
 /// Records that are read to find the layout.
-const HEAD: usize = ROWS_ABOVE_THE_HEADER + 20;
+const FIRST_ROWS: usize = ROWS_ABOVE_THE_HEADER + 20;
 
 pub enum Format {
     Delimited(Text, Delimiter),
@@ -60,40 +60,40 @@ impl Format {
         unsupported::check_text(&start)?;
         if sql::starts_like_sql(&start) && !has_a_header(&text)? {
             let mut keys = Keys::default();
-            head(|visit| sql::read(&text, &mut keys, visit))?;
+            read_first_rows(|on_record| sql::read(&text, &mut keys, on_record))?;
             let layout = Layout::of(keys.names.clone(), 0);
             return Ok((Self::Sql(text, keys), layout));
         }
         if json::starts_like_json(&start) {
             let mut keys = Keys::default();
-            head(|visit| json::read(&text, &mut keys, visit))?;
+            read_first_rows(|on_record| json::read(&text, &mut keys, on_record))?;
             let layout = Layout::of(keys.names.clone(), 0);
             return Ok((Self::Json(text, keys), layout));
         }
-        let told = options.delimiter.or(delimited::declared_in(&start).map(Some));
-        if told.is_none()
+        let declared = options.delimiter.or(delimited::declared_in(&start).map(Some));
+        if declared.is_none()
             && let Some(syntax) = Syntax::of(&text)?
             && !has_a_header(&text)?
         {
             return Ok((Self::Redirects(text, syntax), syntax.layout()));
         }
-        table(text, told, aliases)
+        table(text, declared, aliases)
     }
 
-    pub fn read(&mut self, layout: &Layout, visit: Visit<'_>) -> Result<()> {
+    pub fn read(&mut self, layout: &Layout, on_record: OnRecord<'_>) -> Result<()> {
         let destination = layout.columns(Field::LongUrl).next();
         let shape =
-            destination.map(|destination| Shape { width: layout.headers.len(), destination });
+            destination.map(|destination| RowShape { width: layout.headers.len(), destination });
         match self {
-            Self::Delimited(text, delimiter) => delimited::read(text, *delimiter, shape, visit),
+            Self::Delimited(text, delimiter) => delimited::read(text, *delimiter, shape, on_record),
             Self::List(text, aliases) => {
-                delimited::read(text, None, shape, &mut |record| visit(alone(record, *aliases)))
+                delimited::read(text, None, shape, &mut |record| on_record(alone(record, *aliases)))
             }
-            Self::Json(text, keys) => json::read(text, keys, visit),
-            Self::Sql(text, keys) => sql::read(text, keys, visit),
-            Self::Redirects(text, syntax) => syntax.read(text, visit),
+            Self::Json(text, keys) => json::read(text, keys, on_record),
+            Self::Sql(text, keys) => sql::read(text, keys, on_record),
+            Self::Redirects(text, syntax) => syntax.read(text, on_record),
             Self::Sheet(workbook, name) => {
-                workbook.read(name, &|at| layout.fields.get(at).copied().flatten(), visit)
+                workbook.read(name, &|at| layout.fields.get(at).copied().flatten(), on_record)
             }
         }
     }
@@ -124,12 +124,12 @@ fn start_of(input: impl Read) -> Result<Vec<u8>> {
     Ok(start)
 }
 
-fn head(read: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Vec<Record>> {
+fn read_first_rows(read: impl FnOnce(OnRecord<'_>) -> Result<()>) -> Result<Vec<Record>> {
     let (mut records, mut bytes) = (Vec::new(), 0);
     read(&mut |record| {
         bytes += record.bytes();
         records.push(record);
-        let is_enough = records.len() == HEAD || bytes > 1 << 20;
+        let is_enough = records.len() == FIRST_ROWS || bytes > 1 << 20;
         if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     Ok(records)
@@ -138,9 +138,10 @@ fn head(read: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Vec<Record>> {
 /// Whether the first rows are a header with URLs below it, whatever the titles above it look like.
 fn has_a_header(text: &Text) -> Result<bool> {
     for delimiter in DELIMITERS.map(Some).into_iter().chain([None]) {
-        let head = head(|visit| delimited::read(text, delimiter, None, visit))?;
-        let Some(layout) = Layout::under_a_header(&head) else { continue };
-        let rows = || head.iter().filter(|row| row.line >= layout.first_line);
+        let first_rows =
+            read_first_rows(|on_record| delimited::read(text, delimiter, None, on_record))?;
+        let Some(layout) = Layout::under_a_header(&first_rows) else { continue };
+        let rows = || first_rows.iter().filter(|row| row.line >= layout.first_line);
         let is_one_url = |cell: &str| is_a_url(cell) && !cell.contains(" http");
         let links =
             rows().filter(|row| layout.cells(row).get(Field::LongUrl).is_some_and(is_one_url));
@@ -155,36 +156,43 @@ fn has_a_header(text: &Text) -> Result<bool> {
 }
 
 /// The delimiter is the one under which the header is best understood.
-fn table(text: Text, told: Option<Delimiter>, aliases: AliasRules) -> Result<(Format, Layout)> {
+fn table(text: Text, declared: Option<Delimiter>, aliases: AliasRules) -> Result<(Format, Layout)> {
     let any = || DELIMITERS.map(Some).into_iter().chain([None]).collect();
-    let mut heads = Vec::new();
-    for delimiter in told.map_or_else(any, |told| vec![told]) {
-        heads.push((delimiter, head(|visit| delimited::read(&text, delimiter, None, visit))?));
+    let mut candidates = Vec::new();
+    for delimiter in declared.map_or_else(any, |declared| vec![declared]) {
+        candidates.push((
+            delimiter,
+            read_first_rows(|on_record| delimited::read(&text, delimiter, None, on_record))?,
+        ));
     }
-    let form = |text, delimiter: Delimiter| match (delimiter, told) {
+    let format = |text, delimiter: Delimiter| match (delimiter, declared) {
         (None, None) => Format::List(text, aliases),
         _ => Format::Delimited(text, delimiter),
     };
     // The last wins a tie, so a header of one cell leaves the commas in its URLs.
-    let headed = heads.iter().filter_map(|(d, head)| Some((*d, Layout::under_a_header(head)?)));
+    let headed = candidates
+        .iter()
+        .filter_map(|(d, first_rows)| Some((*d, Layout::under_a_header(first_rows)?)));
     if let Some((delimiter, layout)) = headed.max_by_key(|(_, l)| (l.score(), l.headers.len())) {
-        return Ok((form(text, delimiter), layout));
+        return Ok((format(text, delimiter), layout));
     }
 
-    if let Some((delimiter, layout)) =
-        heads.iter().find_map(|(d, head)| Some((*d, Layout::of_bulk_redirects(head)?)))
+    if let Some((delimiter, layout)) = candidates
+        .iter()
+        .find_map(|(d, first_rows)| Some((*d, Layout::of_bulk_redirects(first_rows)?)))
     {
-        return Ok((form(text, delimiter), layout));
+        return Ok((format(text, delimiter), layout));
     }
 
-    let is_split = |head: &[Record]| {
-        let rows = || head.iter().filter(|row| row.cells.iter().any(|cell| is_a_url(cell)));
+    let is_split = |first_rows: &[Record]| {
+        let rows = || first_rows.iter().filter(|row| row.cells.iter().any(|cell| is_a_url(cell)));
         rows().filter(|row| are_apart(&row.cells, aliases)).count() * 2 > rows().count()
     };
-    let chosen = heads.iter().find(|(_, head)| is_split(head)).or(heads.last());
-    let (delimiter, head) = chosen.ok_or_else(|| no_destination(&[]))?;
-    let layout = Layout::without_a_header(head).ok_or_else(|| not_understood(head))?;
-    Ok((form(text, *delimiter), layout))
+    let chosen =
+        candidates.iter().find(|(_, first_rows)| is_split(first_rows)).or(candidates.last());
+    let (delimiter, first_rows) = chosen.ok_or_else(|| no_destination(&[]))?;
+    let layout = Layout::without_a_header(first_rows).ok_or_else(|| not_understood(first_rows))?;
+    Ok((format(text, *delimiter), layout))
 }
 
 /// Whether these are cells, and not the pieces of one URL that has the delimiter in it.
@@ -214,7 +222,7 @@ fn alone(record: Record, aliases: AliasRules) -> Record {
          option; none keeps lines whole.",
         quoted(code)
     );
-    record.flawed(detail)
+    record.with_problem(detail)
 }
 
 fn sheet(mut workbook: Workbook, options: &Options) -> Result<(Format, Layout)> {
@@ -230,15 +238,15 @@ fn sheet(mut workbook: Workbook, options: &Options) -> Result<(Format, Layout)> 
     }
     let (mut headed, mut bare, mut failure) = (Vec::new(), Vec::new(), None);
     for name in names.into_iter().take(SHEETS_SEARCHED) {
-        let shown = head(|visit| workbook.read(&name, &|_| None, visit))?;
+        let shown = read_first_rows(|on_record| workbook.read(&name, &|_| None, on_record))?;
         if let Some(layout) = Layout::under_a_header(&shown) {
             headed.push((name, layout));
         } else if let Some(layout) =
             Layout::of_bulk_redirects(&shown).or_else(|| Layout::without_a_header(&shown))
         {
             bare.push((name, layout));
-        } else if let Some(layout) = Layout::without_a_header(&head(|visit| {
-            workbook.read(&name, &|_| Some(Field::LongUrl), visit)
+        } else if let Some(layout) = Layout::without_a_header(&read_first_rows(|on_record| {
+            workbook.read(&name, &|_| Some(Field::LongUrl), on_record)
         })?) {
             bare.push((name, layout));
         } else if !shown.is_empty() {
@@ -254,10 +262,10 @@ fn sheet(mut workbook: Workbook, options: &Options) -> Result<(Format, Layout)> 
     Ok((Format::Sheet(Box::new(workbook), name), layout))
 }
 
-fn not_understood(head: &[Record]) -> Error {
-    if let Some(failure) = head.first().and_then(Record::as_failure) {
+fn not_understood(first_rows: &[Record]) -> Error {
+    if let Some(failure) = first_rows.first().and_then(Record::as_failure) {
         return failure;
     }
-    let widest = head.iter().rev().max_by_key(|record| record.width());
+    let widest = first_rows.iter().rev().max_by_key(|record| record.width());
     no_destination(widest.map_or(&[], |record| &record.cells))
 }

@@ -22,10 +22,10 @@ pub struct Layout {
     pub source: ImportSource,
     pub has_a_header: bool,
     pub is_golink: bool,
-    /// Records before this line are not rows, but for the strays.
+    /// Records before this line are not rows, but for those in `urls_above_header`.
     pub first_line: u64,
     /// Lines above the header that hold a URL, and are to be refused.
-    strays: Vec<u64>,
+    urls_above_header: Vec<u64>,
     /// What had to be assumed or left out.
     pub warnings: Vec<String>,
 }
@@ -47,12 +47,12 @@ impl Layout {
         order.sort_by_cached_key(|&at| Field::ranked(&headers[at]).map_or(0, |(_, rank)| rank));
         let is_golink =
             ["short", "long", "lastedit"].iter().all(|mark| names.iter().any(|name| name == mark));
-        let (strays, mut warnings) = (Vec::new(), Vec::new());
+        let (urls_above_header, mut warnings) = (Vec::new(), Vec::new());
         if is_golink {
-            let remark = "golink ignores letter case and hyphens in a code. Here its hyphens \
+            let warning = "golink ignores letter case and hyphens in a code. Here its hyphens \
                           must be typed, and its letter case too unless codes are imported to \
                           work in any.";
-            warnings.push(remark.to_owned());
+            warnings.push(warning.to_owned());
         }
         Self {
             headers,
@@ -62,16 +62,16 @@ impl Layout {
             is_golink,
             has_a_header: true,
             first_line,
-            strays,
+            urls_above_header,
             warnings,
         }
     }
 
     /// By the row among the first that names the most fields, a destination among them.
-    pub fn under_a_header(head: &[Record]) -> Option<Self> {
+    pub fn under_a_header(first_rows: &[Record]) -> Option<Self> {
         let (mut best, mut is_below_a_url) = (None::<Self>, false);
         let mentions_a_url = |record: &Record| record.cells.iter().any(|cell| cell.contains("://"));
-        for record in head.iter().take(ROWS_ABOVE_THE_HEADER + 1) {
+        for record in first_rows.iter().take(ROWS_ABOVE_THE_HEADER + 1) {
             if mentions_a_url(record) {
                 is_below_a_url = true;
                 continue;
@@ -89,21 +89,21 @@ impl Layout {
             None => is_like_a_url(cell) || is_a_url(cell),
         };
         let header_line = layout.first_line - 1;
-        for record in head.iter().take_while(|record| record.line < header_line) {
+        for record in first_rows.iter().take_while(|record| record.line < header_line) {
             let line = record.line;
             if record.cells.iter().any(is_a_link) {
-                layout.strays.push(line);
+                layout.urls_above_header.push(line);
             } else if mentions_a_url(record) {
-                let remark =
+                let warning =
                     format!("Line {line} has a URL, but is above the header and was left out.");
-                layout.warnings.push(remark);
+                layout.warnings.push(warning);
             }
         }
         Some(layout)
     }
 
     /// Cloudflare's CSV of bulk redirects has no header, and its columns in a fixed order.
-    pub fn of_bulk_redirects(head: &[Record]) -> Option<Self> {
+    pub fn of_bulk_redirects(first_rows: &[Record]) -> Option<Self> {
         const HEADERS: [&str; 7] = [
             "source_url",
             "target_url",
@@ -128,7 +128,7 @@ impl Layout {
                 && rest.iter().skip(1).all(|cell| cell.is_empty() || flag(cell).is_some())
         };
         let has_a_url = |record: &&Record| record.cells.iter().any(|cell| cell.contains("://"));
-        let rows: Vec<_> = head.iter().filter(has_a_url).collect();
+        let rows: Vec<_> = first_rows.iter().filter(has_a_url).collect();
         let first_line = rows.first()?.line;
         if rows.iter().copied().filter(fits).count() * 2 < rows.len() {
             return None;
@@ -139,7 +139,7 @@ impl Layout {
              its destination, and then the status and options."
                 .into(),
         );
-        layout.note_headings(head.iter().take_while(|record| record.line < first_line));
+        layout.note_headings(first_rows.iter().take_while(|record| record.line < first_line));
         Some(layout)
     }
 
@@ -151,14 +151,14 @@ impl Layout {
     }
 
     /// A list of URLs, each perhaps with a code and a title.
-    pub fn without_a_header(head: &[Record]) -> Option<Self> {
+    pub fn without_a_header(first_rows: &[Record]) -> Option<Self> {
         let has_a_url = |record: &Record| record.cells.iter().any(|cell| is_a_url(cell));
-        let first_url = head.iter().position(has_a_url)?;
+        let first_url = first_rows.iter().position(has_a_url)?;
         // A mistyped URL is a row to refuse, and no heading.
-        let mistyped = head[..first_url].iter().position(|record| {
+        let mistyped = first_rows[..first_url].iter().position(|record| {
             record.cells.iter().flat_map(|cell| cell.split_whitespace()).any(is_like_a_url)
         });
-        let (above, rows) = head.split_at(mistyped.unwrap_or(first_url));
+        let (above, rows) = first_rows.split_at(mistyped.unwrap_or(first_url));
         let column = |at: usize| {
             rows.iter().filter_map(move |row| row.cells.get(at)).filter(|cell| !cell.is_empty())
         };
@@ -215,11 +215,12 @@ impl Layout {
 
     /// Files that were joined repeat their header.
     pub fn is_a_row(&self, record: &Record) -> bool {
-        (record.line >= self.first_line && record.cells != self.headers) || self.is_a_stray(record)
+        (record.line >= self.first_line && record.cells != self.headers)
+            || self.is_above_header(record)
     }
 
-    pub fn is_a_stray(&self, record: &Record) -> bool {
-        self.strays.contains(&record.line)
+    pub fn is_above_header(&self, record: &Record) -> bool {
+        self.urls_above_header.contains(&record.line)
     }
 
     pub fn cells<'a>(&self, record: &'a Record) -> Cells<'a> {

@@ -4,8 +4,8 @@
 //! Each format of file yields *records* of text cells. A *layout* says what the cells mean, and
 //! the row reader makes links of them.
 
+mod ambiguous_columns;
 mod codes;
-mod columns;
 mod dates;
 mod delimited;
 mod error;
@@ -13,24 +13,21 @@ mod fields;
 mod first_pass;
 mod format;
 mod formula_guard;
-mod hyperlinks;
+mod ignored_columns;
 mod json;
 mod labels;
 mod layout;
-mod left_out;
-mod measure;
+mod memory;
 mod options;
 mod record;
 mod redirects;
 mod refused;
 mod row;
-mod scanner;
 mod sql;
 mod text;
 mod unsupported;
 mod values;
 mod workbook;
-mod wrappers;
 
 use std::{ops::ControlFlow, sync::Arc};
 
@@ -40,7 +37,7 @@ pub use self::{
     codes::{AliasRules, Codes, Domains, ParsedCode},
     error::{Error, Result},
     formula_guard::{csv_header, csv_line, guard},
-    measure::MeasuredFile,
+    memory::MeasuredFile,
     options::Options,
     record::{Record, quoted},
     row::{ParsedLink, ParsedRow, RowDetails, RowReader},
@@ -59,7 +56,7 @@ pub type Batch = Vec<(Record, ParsedRow)>;
 
 /// A file that has been read to its end once, and found fit to import.
 pub struct ImportFile {
-    form: Format,
+    format: Format,
     pub reader: Arc<RowReader>,
     rows: u64,
 }
@@ -71,30 +68,30 @@ impl ImportFile {
         domains: Domains,
         aliases: AliasRules,
     ) -> Result<Self> {
-        let (mut form, mut layout) = Format::open(file, &options, aliases)?;
-        let mut pass = FirstPass::take(&mut form, &layout)?;
+        let (mut format, mut layout) = Format::open(file, &options, aliases)?;
+        let mut pass = FirstPass::take(&mut format, &layout)?;
         // A key may first appear far into the file.
-        if let Format::Json(_, keys) | Format::Sql(_, keys) = &form
+        if let Format::Json(_, keys) | Format::Sql(_, keys) = &format
             && keys.names.len() > layout.headers.len()
         {
             layout = Layout::of(keys.names.clone(), 0);
-            pass = FirstPass::take(&mut form, &layout)?;
+            pass = FirstPass::take(&mut format, &layout)?;
         }
         if pass.rows > 0 && !layout.has(Field::LongUrl) {
-            return Err(pass.flaw.unwrap_or_else(|| no_destination(&layout.headers)));
+            return Err(pass.problem.unwrap_or_else(|| no_destination(&layout.headers)));
         }
-        if pass.columns.settle(&mut layout)? {
-            pass = FirstPass::take(&mut form, &layout)?;
+        if pass.columns.resolve(&mut layout)? {
+            pass = FirstPass::take(&mut format, &layout)?;
         }
-        let left_out = pass.left_out.warnings(&layout);
-        layout.warnings.extend(left_out);
-        if matches!(&form, Format::Json(_, keys) | Format::Sql(_, keys) if keys.has_more) {
-            let remark = "The file has too many different keys, and some unknown ones are left \
+        let ignored_columns = pass.ignored_columns.warnings(&layout);
+        layout.warnings.extend(ignored_columns);
+        if matches!(&format, Format::Json(_, keys) | Format::Sql(_, keys) if keys.has_more) {
+            let warning = "The file has too many different keys, and some unknown ones are left \
                           out. If they decided where a link leads or whether it works, it now \
                           behaves differently.";
-            layout.warnings.push(remark.into());
+            layout.warnings.push(warning.into());
         }
-        let is_split_by_guess = match form {
+        let is_split_by_guess = match format {
             Format::List(..) => true,
             Format::Delimited(_, Some(_)) => !layout.has_a_header,
             _ => false,
@@ -105,10 +102,10 @@ impl ImportFile {
             zone: options.zone,
             domains,
             aliases,
-            is_delimited: matches!(form, Format::Delimited(..)),
+            is_delimited: matches!(format, Format::Delimited(..)),
             is_split_by_guess,
         };
-        Ok(Self { form, reader: Arc::new(reader), rows: pass.rows })
+        Ok(Self { format, reader: Arc::new(reader), rows: pass.rows })
     }
 
     pub fn preview(&mut self) -> Result<ImportPreview> {
@@ -120,7 +117,7 @@ impl ImportFile {
         let layout = &self.reader.layout;
         let columns = layout.headers.iter().zip(&layout.fields);
         // Those of a list of redirects are not the file's own.
-        let is_a_table = !matches!(self.form, Format::Redirects(..));
+        let is_a_table = !matches!(self.format, Format::Redirects(..));
         let columns = columns.filter(|(header, _)| is_a_table && !header.is_empty()).map(
             |(header, field)| ImportColumn {
                 header: header.clone(),
@@ -129,7 +126,7 @@ impl ImportFile {
         );
         Ok(ImportPreview {
             source: layout.source,
-            form: self.form.describe(),
+            form: self.format.describe(),
             columns: columns.collect(),
             date_order: self.reader.date_order,
             rows: self.rows,
@@ -141,7 +138,7 @@ impl ImportFile {
     /// Hands over the rows in order, until `take` breaks.
     pub fn read(&mut self, take: &mut dyn FnMut(Batch) -> ControlFlow<()>) -> Result<()> {
         let (reader, mut batch, mut bytes) = (&self.reader, Batch::new(), 0);
-        self.form.read(&reader.layout, &mut |record| {
+        self.format.read(&reader.layout, &mut |record| {
             if reader.layout.is_a_row(&record) {
                 bytes += record.bytes();
                 let parsed_row = reader.read(&record);

@@ -1,4 +1,4 @@
-//! What every form of file is first read into.
+//! What every format of file is first read into.
 
 use std::ops::ControlFlow;
 
@@ -15,42 +15,42 @@ pub struct Record {
     pub line: u64,
     pub cells: Vec<String>,
     /// Why its cells cannot be trusted.
-    pub flaw: Option<Problem>,
+    pub problem: Option<Problem>,
     /// What had to be assumed in reading them.
     pub warning: Option<String>,
 }
 
 /// Takes a file's records in order, until it breaks.
-pub type Visit<'a> = &'a mut dyn FnMut(Record) -> ControlFlow<()>;
+pub type OnRecord<'a> = &'a mut dyn FnMut(Record) -> ControlFlow<()>;
 
 impl Record {
     pub fn new(line: u64, cells: Vec<String>) -> Self {
         let longest = cells.iter().map(String::len).max().unwrap_or(0);
-        let flaw = (longest > CELL_BYTES).then(|| {
+        let problem = (longest > CELL_BYTES).then(|| {
             let detail = format!("A cell has {longest} bytes; the limit is {CELL_BYTES}.");
             Problem::new(ProblemCode::TooLarge, detail)
         });
-        Self { line, cells, flaw, warning: None }
+        Self { line, cells, problem, warning: None }
     }
 
     /// It keeps no cells, so that a part of it cannot later pass for the whole.
     pub fn too_large(line: u64) -> Self {
         let detail = format!("The row has more than {ROW_BYTES} bytes, which is the limit.");
-        Self { line, flaw: Some(Problem::new(ProblemCode::TooLarge, detail)), ..Self::default() }
+        Self { line, problem: Some(Problem::new(ProblemCode::TooLarge, detail)), ..Self::default() }
     }
 
-    pub fn flawed(self, detail: impl Into<String>) -> Self {
-        Self { flaw: Some(Problem::new(ProblemCode::InvalidInput, detail)), ..self }
+    pub fn with_problem(self, detail: impl Into<String>) -> Self {
+        Self { problem: Some(Problem::new(ProblemCode::InvalidInput, detail)), ..self }
     }
 
-    /// Its flaw, as the reason to refuse the whole file.
+    /// Its problem, as the reason to refuse the whole file.
     pub fn as_failure(&self) -> Option<Error> {
-        let flaw = self.flaw.as_ref()?;
-        Some(Problem::new(flaw.code, format!("Line {}: {flaw}", self.line)).at("file").into())
+        let problem = self.problem.as_ref()?;
+        Some(Problem::new(problem.code, format!("Line {}: {problem}", self.line)).at("file").into())
     }
 
     pub fn is_blank(&self) -> bool {
-        self.flaw.is_none() && self.width() == 0
+        self.problem.is_none() && self.width() == 0
     }
 
     /// The number of cells, less the empty ones at the end.

@@ -11,14 +11,14 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     codes::{AliasRules, Codes, Domains, ParsedCode},
-    dates::{Written, says_no_time},
+    dates::{ParsedTime, says_no_time},
     fields::{Field, plain_name},
-    hyperlinks::Target,
     labels,
     layout::{Cells, Layout},
     record::{Record, quoted},
     redirects::ends_in_a_folder,
     values::{self, is_nothing},
+    workbook::hyperlinks::Target,
 };
 
 pub struct RowReader {
@@ -71,10 +71,10 @@ impl RowReader {
     }
 
     pub(crate) fn read(&self, record: &Record) -> ParsedRow {
-        if let Some(flaw) = &record.flaw {
-            return ParsedRow::Refused(flaw.clone());
+        if let Some(problem) = &record.problem {
+            return ParsedRow::Refused(problem.clone());
         }
-        if self.layout.is_a_stray(record) {
+        if self.layout.is_above_header(record) {
             let detail = "The line has a URL, but is above the header. If it is a link, move it \
                           below the header.";
             return ParsedRow::Refused(Problem::new(ProblemCode::InvalidInput, detail));
@@ -98,7 +98,7 @@ impl RowReader {
 
     /// `None` if it cannot be read, and `Some(None)` if it says that there is no such time.
     pub(crate) fn time(&self, text: &str) -> Option<Option<Timestamp>> {
-        Written::parse(text)?.resolve(self.date_order, &self.zone)
+        ParsedTime::parse(text)?.resolve(self.date_order, &self.zone)
     }
 
     fn is_deleted(&self, record: &Record, cells: &Cells<'_>) -> bool {

@@ -61,7 +61,7 @@ impl Text {
     pub fn checked(&self, record: Record) -> Record {
         if self.is_lossy && record.cells.iter().any(|cell| cell.contains('\u{FFFD}')) {
             let encoding = self.encoding();
-            return record.flawed(format!("The row has bytes that are not {encoding} text."));
+            return record.with_problem(format!("The row has bytes that are not {encoding} text."));
         }
         record
     }

@@ -20,7 +20,7 @@ use crate::{
     Result,
     delimited::{Line, lines},
     layout::Layout,
-    record::{Record, Visit},
+    record::{OnRecord, Record},
     text::Text,
 };
 
@@ -115,14 +115,14 @@ impl Syntax {
         Layout::of(HEADERS.map(String::from).into(), 0)
     }
 
-    pub fn read(self, text: &Text, visit: Visit<'_>) -> Result<()> {
+    pub fn read(self, text: &Text, on_record: OnRecord<'_>) -> Result<()> {
         let (mut scopes, mut maps) = (Scopes::default(), nginx::Maps::default());
         if !matches!(self, Self::Netlify) {
             self.parse(text, &mut scopes, &mut maps, |_, _| ControlFlow::Continue(()))?;
             scopes.rewind();
         }
         self.parse(text, &mut scopes, &mut maps, |line, parsed| {
-            visit(text.checked(record(line.number, &line.text, parsed)))
+            on_record(text.checked(record(line.number, &line.text, parsed)))
         })
     }
 
@@ -175,7 +175,7 @@ fn record(line: u64, text: &str, parsed: Parsed) -> Record {
             // In a column of its own, or it could pass for a link in the file of refused rows.
             let mut cells = vec![String::new(); HEADERS.len() - 1];
             cells.push(text.trim().chars().take(10_000).collect());
-            return Record::new(line, cells).flawed(cause);
+            return Record::new(line, cells).with_problem(cause);
         }
     };
     let Redirect { source, other_sources, target, status, .. } = redirect;
@@ -193,8 +193,9 @@ fn record(line: u64, text: &str, parsed: Parsed) -> Record {
     }
     let record = Record::new(line, cells);
     if is_a_path {
-        return record
-            .flawed("The destination is a path on the old site. Put that site's URL before it.");
+        return record.with_problem(
+            "The destination is a path on the old site. Put that site's URL before it.",
+        );
     }
     record
 }

@@ -9,7 +9,7 @@ use crate::{
     Result,
     error::unreadable,
     json::Keys,
-    record::{Record, Visit, quoted},
+    record::{OnRecord, Record, quoted},
     text::Text,
 };
 
@@ -58,10 +58,10 @@ pub fn starts_like_sql(start: &str) -> bool {
             && start.lines().any(|line| is_a_statement(line) || line.starts_with("/*!")))
 }
 
-pub fn read(text: &Text, keys: &mut Keys, visit: Visit<'_>) -> Result<()> {
+pub fn read(text: &Text, keys: &mut Keys, on_record: OnRecord<'_>) -> Result<()> {
     let mut dump = Dump::default();
     let flow = tokens::read(text, |token, line| match dump.take(token, line, keys) {
-        Some(record) => visit(text.checked(record)),
+        Some(record) => on_record(text.checked(record)),
         None => std::ops::ControlFlow::Continue(()),
     })?;
     let is_whole = dump.statement.is_empty();
@@ -193,7 +193,7 @@ impl Dump {
             let detail = format!(
                 "The table {table} has links too, but only {first} is read. Dump it by itself."
             );
-            return Some(Record::new(line, Vec::new()).flawed(detail));
+            return Some(Record::new(line, Vec::new()).with_problem(detail));
         }
         self.state = State::Rows(columns);
         None
@@ -243,13 +243,13 @@ impl Row {
         }
         let record = Record::new(self.line, cells);
         if width != columns.len() {
-            return record.flawed(format!(
+            return record.with_problem(format!(
                 "The row has {width} values, and the table {} columns.",
                 columns.len()
             ));
         }
         if self.has_an_expression {
-            return record.flawed("The row has a value that is neither text nor a number.");
+            return record.with_problem("The row has a value that is neither text nor a number.");
         }
         record
     }
@@ -271,7 +271,7 @@ fn awaits_rows(statement: &[String]) -> bool {
 
 fn unread(line: u64) -> Record {
     Record::new(line, Vec::new())
-        .flawed("The statement has links that are not rows in brackets after VALUES.")
+        .with_problem("The statement has links that are not rows in brackets after VALUES.")
 }
 
 fn has_links(columns: &[String]) -> bool {

@@ -11,10 +11,12 @@ use quick_xml::{Reader, events::Event};
 use zip::ZipArchive;
 
 use crate::{
-    Error, Result,
-    hyperlinks::{FORMULAS_MEMORY, is_a_hyperlink_formula},
-    unsupported,
-    workbook::{damaged, is_a_zip, too_large, unpacks_too_large},
+    Error, Result, unsupported,
+    workbook::{
+        damaged,
+        hyperlinks::{FORMULAS_MEMORY, is_a_hyperlink_formula},
+        is_a_zip, too_large, unpacks_too_large,
+    },
 };
 
 /// The batches of rows that an import has under way. Measuring takes less.
@@ -28,7 +30,7 @@ const DIRECTORY_BYTES: u64 = 4 << 20;
 const STYLESHEET_BYTES: u64 = 8 << 20;
 const STYLE_TAG_BYTES: usize = 4096;
 /// The most XML of one cell or tag, and the deepest nesting, that is measured.
-const PIECE_BYTES: u64 = 2 * ROW_BYTES as u64;
+const ELEMENT_BYTES: u64 = 2 * ROW_BYTES as u64;
 const DEEPEST: usize = 256;
 /// XML that cannot be measured counts this many times its size.
 const XML_GROWTH: u64 = 16;
@@ -94,7 +96,7 @@ impl Contents {
     /// Unpacks every part to nowhere, since the sizes that an archive declares may be false.
     fn of(file: &File) -> Result<Self> {
         let room = Cell::new(DIRECTORY_BYTES);
-        let archive = ZipArchive::new(Metered { input: BufReader::new(file), room: &room });
+        let archive = ZipArchive::new(LimitedReader { input: BufReader::new(file), room: &room });
         if room.replace(u64::MAX) == 0 {
             return Err(damaged("its list of parts is missing or too long"));
         }
@@ -119,7 +121,7 @@ impl Contents {
             let growth = contents.add_xml(styles.as_slice().chain(&mut part));
             let rest = io::copy(&mut part, &mut io::sink()).map_err(damaged)?;
             if growth > 0 {
-                contents.held += growth * (rest + PIECE_BYTES).min(room - part.limit());
+                contents.held += growth * (rest + ELEMENT_BYTES).min(room - part.limit());
             }
             contents.unpacked += room - part.limit();
             if contents.unpacked > WORKBOOK_BYTES {
@@ -140,9 +142,9 @@ impl Contents {
 
     /// Returns how many times its size the rest of the part may take, if it stops early.
     fn add_xml(&mut self, part: impl Read) -> u64 {
-        let mut xml = Reader::from_reader(BufReader::new(part).take(PIECE_BYTES));
+        let mut xml = Reader::from_reader(BufReader::new(part).take(ELEMENT_BYTES));
         xml.config_mut().expand_empty_elements = true;
-        let (mut buffer, mut depth, mut piece) = (Vec::new(), 0, None::<Piece>);
+        let (mut buffer, mut depth, mut element) = (Vec::new(), 0, None::<Element>);
         loop {
             buffer.clear();
             let event = xml.read_event_into(&mut buffer);
@@ -154,11 +156,11 @@ impl Contents {
                 Err(_) => return XML_GROWTH,
                 Ok(Event::Start(tag)) => {
                     let name = tag.local_name();
-                    if piece.is_none() {
-                        piece = Piece::starting_with(name.as_ref(), depth);
+                    if element.is_none() {
+                        element = Element::starting_with(name.as_ref(), depth);
                     }
                     depth += 1;
-                    self.add_tag(name.as_ref(), &tag, piece.as_mut());
+                    self.add_tag(name.as_ref(), &tag, element.as_mut());
                 }
                 Ok(Event::End(_)) => depth = depth.saturating_sub(1),
                 Ok(Event::Text(text)) => {
@@ -166,26 +168,27 @@ impl Contents {
                 }
                 Ok(_) => {}
             }
-            if piece.as_ref().is_none_or(|piece| piece.depth == depth) {
-                self.held += piece.take().map_or(0, |piece| piece.copies * (PIECE_BYTES - room));
-                xml.get_mut().set_limit(PIECE_BYTES);
+            if element.as_ref().is_none_or(|element| element.depth == depth) {
+                self.held +=
+                    element.take().map_or(0, |element| element.copies * (ELEMENT_BYTES - room));
+                xml.get_mut().set_limit(ELEMENT_BYTES);
             }
         }
     }
 
-    fn add_tag(&mut self, name: &str, tag: &str, piece: Option<&mut Piece>) {
+    fn add_tag(&mut self, name: &str, tag: &str, element: Option<&mut Element>) {
         let bytes = tag.len() as u64;
-        match (name, piece) {
+        match (name, element) {
             // A `String`, in a `Vec` that doubles.
-            ("si", piece) => {
+            ("si", element) => {
                 self.held += 2 * size_of::<String>() as u64;
-                piece.into_iter().for_each(|piece| piece.copies = piece.copies.max(1));
+                element.into_iter().for_each(|element| element.copies = element.copies.max(1));
             }
             // Text in several runs is gathered in a `String` that doubles.
-            ("r", Some(piece)) if piece.copies > 0 => piece.copies = 2,
-            ("definedName", Some(piece)) => {
+            ("r", Some(element)) if element.copies > 0 => element.copies = 2,
+            ("definedName", Some(element)) => {
                 self.held += 128;
-                piece.copies = 2;
+                element.copies = 2;
             }
             ("Relationship", _) => {
                 self.held += 256 + bytes;
@@ -202,13 +205,13 @@ impl Contents {
 }
 
 /// An element that the workbook's reader takes in whole.
-struct Piece {
+struct Element {
     depth: usize,
     /// How many times its size is kept afterwards.
     copies: u64,
 }
 
-impl Piece {
+impl Element {
     fn starting_with(name: &str, depth: usize) -> Option<Self> {
         matches!(name, "si" | "c" | "definedName").then_some(Self { depth, copies: 0 })
     }
@@ -233,12 +236,12 @@ fn styles_memory(xml: &[u8]) -> Result<u64> {
 }
 
 /// Ends once `room` bytes have been read, wherever in the input they lay.
-struct Metered<'a, R> {
+struct LimitedReader<'a, R> {
     input: R,
     room: &'a Cell<u64>,
 }
 
-impl<R: Read> Read for Metered<'_, R> {
+impl<R: Read> Read for LimitedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = (&mut self.input).take(self.room.get()).read(buffer)?;
         self.room.set(self.room.get() - read as u64);
@@ -246,7 +249,7 @@ impl<R: Read> Read for Metered<'_, R> {
     }
 }
 
-impl<R: Seek> Seek for Metered<'_, R> {
+impl<R: Seek> Seek for LimitedReader<'_, R> {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
         self.input.seek(position)
     }

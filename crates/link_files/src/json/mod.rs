@@ -1,19 +1,24 @@
 //! Finds the links in JSON: an array, JSON Lines, or an API's answer that wraps them.
 //! Each key becomes a column, so that from here on JSON is a table like any other.
 
+mod scanner;
+mod wrappers;
+
 use std::io::BufRead;
 
 use foldhash::HashMap;
 use model::transfer::COLUMNS;
 use serde_json::Value;
 
+use self::{
+    scanner::{Scanner, ValueLength, parse},
+    wrappers::{WRAPPERS, is_a_row, may_wrap, wraps_links},
+};
 use crate::{
     Result,
     fields::Field,
-    record::{Record, Visit},
-    scanner::{Extent, Scanner, parse},
+    record::{OnRecord, Record},
     text::Text,
-    wrappers::{WRAPPERS, is_a_row, may_wrap, wraps_links},
 };
 
 const DEEPEST_WRAPPING: usize = 6;
@@ -27,11 +32,11 @@ pub fn starts_like_json(start: &str) -> bool {
     }
 }
 
-pub fn read(text: &Text, keys: &mut Keys, visit: Visit<'_>) -> Result<()> {
+pub fn read(text: &Text, keys: &mut Keys, on_record: OnRecord<'_>) -> Result<()> {
     let scanner = Scanner::new(text.open()?);
-    let mut walk = Walk { scanner, text, keys, visit, rows: 0, is_stopped: false };
-    while !walk.is_stopped && walk.scanner.token()?.is_some() {
-        walk.value(Place::Top, 0)?;
+    let mut reader = JsonReader { scanner, text, keys, on_record, rows: 0, is_stopped: false };
+    while !reader.is_stopped && reader.scanner.token()?.is_some() {
+        reader.value(JsonPosition::Top, 0)?;
     }
     Ok(())
 }
@@ -105,36 +110,36 @@ impl Keys {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum JsonPosition {
     Top,
     Element,
     /// In an object that wraps links, where what is not a link is no fault.
     Member,
 }
 
-struct Walk<'a, 'v, R> {
+struct JsonReader<'a, 'v, R> {
     scanner: Scanner<R>,
     text: &'a Text,
     keys: &'a mut Keys,
-    visit: Visit<'v>,
+    on_record: OnRecord<'v>,
     rows: u64,
     is_stopped: bool,
 }
 
-impl<R: BufRead> Walk<'_, '_, R> {
-    fn value(&mut self, place: Place, depth: usize) -> Result<()> {
+impl<R: BufRead> JsonReader<'_, '_, R> {
+    fn value(&mut self, position: JsonPosition, depth: usize) -> Result<()> {
         let (first, line) = (self.scanner.token()?, self.scanner.line);
-        if place == Place::Top && first == Some(b'[') {
+        if position == JsonPosition::Top && first == Some(b'[') {
             return self.descend(depth);
         }
         let can_wrap = matches!(first, Some(b'{' | b'[')) && depth < DEEPEST_WRAPPING;
         let rows_before = self.rows;
-        let fault = match self.scanner.extent()? {
-            Extent::Whole(length) => match parse(self.scanner.ahead(length)) {
+        let fault = match self.scanner.value_length()? {
+            ValueLength::Whole(length) => match parse(self.scanner.ahead(length)) {
                 Ok(value) if can_wrap && wraps_links(&value) => return self.descend(depth),
                 Ok(value) => {
                     self.scanner.skip(length);
-                    if is_a_row(&value, place != Place::Member) {
+                    if is_a_row(&value, position != JsonPosition::Member) {
                         let record = self.keys.record(line, value);
                         self.emit(record);
                     }
@@ -142,9 +147,12 @@ impl<R: BufRead> Walk<'_, '_, R> {
                 }
                 Err(error) => {
                     let fault = unread(line, self.text_ahead(length), not_json(&error));
-                    if place != Place::Element && can_wrap && self.starts_like_a_wrapper(length) {
+                    if position != JsonPosition::Element
+                        && can_wrap
+                        && self.starts_like_a_wrapper(length)
+                    {
                         self.descend(depth)?;
-                    } else if place == Place::Top && !can_wrap {
+                    } else if position == JsonPosition::Top && !can_wrap {
                         return self.broken_line();
                     } else {
                         self.scanner.skip(length);
@@ -152,7 +160,7 @@ impl<R: BufRead> Walk<'_, '_, R> {
                     fault
                 }
             },
-            Extent::Broken if place == Place::Top && self.is_json_lines()? => {
+            ValueLength::Broken if position == JsonPosition::Top && self.is_json_lines()? => {
                 return self.broken_line();
             }
             _ if can_wrap => {
@@ -181,11 +189,11 @@ impl<R: BufRead> Walk<'_, '_, R> {
                     self.scanner.skip(1);
                     break;
                 }
-                Some(_) if is_an_array => self.value(Place::Element, depth + 1)?,
+                Some(_) if is_an_array => self.value(JsonPosition::Element, depth + 1)?,
                 Some(_) => {
                     let key = self.key()?;
                     if matches!(self.scanner.token()?, Some(b'{' | b'[')) && may_wrap(&key) {
-                        self.value(Place::Member, depth + 1)?;
+                        self.value(JsonPosition::Member, depth + 1)?;
                     } else {
                         self.scanner.skip_value()?;
                     }
@@ -196,7 +204,7 @@ impl<R: BufRead> Walk<'_, '_, R> {
     }
 
     fn key(&mut self) -> Result<String> {
-        if let Extent::Whole(length) = self.scanner.extent()?
+        if let ValueLength::Whole(length) = self.scanner.value_length()?
             && let Ok(key) = serde_json::from_slice(self.scanner.ahead(length))
         {
             self.scanner.skip(length);
@@ -237,16 +245,16 @@ impl<R: BufRead> Walk<'_, '_, R> {
 
     fn emit(&mut self, mut record: Record) {
         // Text that has no columns goes after them, so that it cannot pass for a link.
-        if record.cells.len() == 1 && record.flaw.is_some() {
+        if record.cells.len() == 1 && record.problem.is_some() {
             record.cells.splice(..0, vec![String::new(); self.keys.names.len()]);
         }
         self.rows += 1;
-        self.is_stopped = (self.visit)(self.text.checked(record)).is_break();
+        self.is_stopped = (self.on_record)(self.text.checked(record)).is_break();
     }
 }
 
 fn unread(line: u64, text: String, cause: String) -> Record {
-    Record::new(line, vec![text]).flawed(cause + ".")
+    Record::new(line, vec![text]).with_problem(cause + ".")
 }
 
 /// Without serde's position, which counts from the record and not from the file.

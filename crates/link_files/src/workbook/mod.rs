@@ -1,5 +1,7 @@
 //! Reads an xlsx workbook a cell at a time, so that a sheet's empty space costs nothing.
 
+pub mod hyperlinks;
+
 use std::{collections::BTreeMap, fmt::Display, fs::File, io::BufReader};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
@@ -8,14 +10,14 @@ use model::{
     transfer::{COLUMNS, ROW_BYTES, WORKBOOK_BYTES},
 };
 
+use self::hyperlinks::{Hyperlinks, Target};
 use crate::{
     Error, Result,
     delimited::cleaned,
     error::unreadable,
     fields::Field,
-    hyperlinks::{Hyperlinks, Target},
-    measure::HasHyperlinks,
-    record::{Record, Visit, quoted},
+    memory::HasHyperlinks,
+    record::{OnRecord, Record, quoted},
     values::is_a_url,
 };
 
@@ -49,7 +51,7 @@ impl Workbook {
         &mut self,
         sheet: &str,
         field_of: &dyn Fn(usize) -> Option<Field>,
-        visit: Visit<'_>,
+        on_record: OnRecord<'_>,
     ) -> Result<()> {
         if self.hyperlinks.0.as_deref() != Some(sheet) {
             // Only one sheet's are held at a time.
@@ -64,7 +66,7 @@ impl Workbook {
             let (line, column) = (u64::from(line) + 1, column as usize);
             if line != row.line {
                 let record = std::mem::replace(&mut row, Row { line, ..Row::default() }).finish();
-                if !record.is_blank() && visit(record).is_break() {
+                if !record.is_blank() && on_record(record).is_break() {
                     return Ok(());
                 }
             }
@@ -86,7 +88,7 @@ impl Workbook {
         }
         let record = row.finish();
         if !record.is_blank() {
-            let _ = visit(record);
+            let _ = on_record(record);
         }
         Ok(())
     }
@@ -154,7 +156,7 @@ impl Row {
         }
         let record = Record { warning, ..Record::new(self.line, self.cells) };
         if is_unknown {
-            return record.flawed(
+            return record.with_problem(
                 "The URL of its HYPERLINK formula cannot be worked out. Put the URL itself in the \
                  cell.",
             );

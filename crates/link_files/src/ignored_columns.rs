@@ -27,18 +27,18 @@ const HARMLESS_OBJECTS: [&str; 5] =
 /// Switched off, these leave a link as it is here.
 const HARMLESS_WHEN_OFF: &str = "cloaking rewrite proxy unsafe include_subdomains";
 
-/// By their places.
+/// By index.
 #[derive(Default)]
-pub struct LeftOutColumns(BTreeMap<usize, Column>);
+pub struct IgnoredColumns(BTreeMap<usize, Column>);
 
 struct Column {
-    matters: Matters,
+    relevance: Relevance,
     rows: u64,
     first_line: u64,
 }
 
 #[derive(Clone, Copy)]
-enum Matters {
+enum Relevance {
     Never,
     WhenOn,
     /// An id may be the code.
@@ -46,7 +46,7 @@ enum Matters {
     Always,
 }
 
-impl LeftOutColumns {
+impl IgnoredColumns {
     pub fn note(&mut self, layout: &Layout, record: &Record, cells: &Cells<'_>) {
         for (at, text) in record.cells.iter().enumerate() {
             // Of two columns for one field, a row uses one.
@@ -60,15 +60,15 @@ impl LeftOutColumns {
                 continue;
             }
             let column = self.0.entry(at).or_insert_with(|| Column {
-                matters: matters(layout.headers.get(at).map_or("", String::as_str)),
+                relevance: relevance(layout.headers.get(at).map_or("", String::as_str)),
                 rows: 0,
                 first_line: 0,
             });
-            let counts = match column.matters {
-                Matters::Never => false,
-                Matters::WhenOn => flag(text) != Some(false),
-                Matters::WithoutCodes => !has_codes(layout),
-                Matters::Always => true,
+            let counts = match column.relevance {
+                Relevance::Never => false,
+                Relevance::WhenOn => flag(text) != Some(false),
+                Relevance::WithoutCodes => !has_codes(layout),
+                Relevance::Always => true,
             };
             if counts {
                 column.rows += 1;
@@ -107,7 +107,7 @@ fn has_codes(layout: &Layout) -> bool {
     [Field::Code, Field::ShortUrl, Field::OtherCodes].iter().any(|&field| layout.has(field))
 }
 
-fn matters(header: &str) -> Matters {
+fn relevance(header: &str) -> Relevance {
     fn names(list: &str) -> HashSet<String> {
         list.split(' ').map(plain_name).collect()
     }
@@ -122,12 +122,12 @@ fn matters(header: &str) -> Matters {
         || HARMLESS_OBJECTS.iter().any(|start| header.starts_with(start))
         || Field::of(header).is_some_and(Field::only_describes)
     {
-        Matters::Never
+        Relevance::Never
     } else if is_an_id {
-        Matters::WithoutCodes
+        Relevance::WithoutCodes
     } else if WHEN_ON.contains(&name) {
-        Matters::WhenOn
+        Relevance::WhenOn
     } else {
-        Matters::Always
+        Relevance::Always
     }
 }

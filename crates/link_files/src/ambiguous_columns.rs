@@ -13,7 +13,7 @@ use crate::{
 const SHORT_PATH_BYTES: usize = 64;
 
 #[derive(Default)]
-pub struct Columns {
+pub struct AmbiguousColumns {
     /// Those headed as a destination, the surest first.
     destinations: Vec<Destination>,
     /// Those that may hold the short links, in a file with no column of codes.
@@ -37,7 +37,7 @@ struct Unused {
     example: String,
 }
 
-impl Columns {
+impl AmbiguousColumns {
     pub fn of(layout: &Layout) -> Self {
         let mut columns = Self::default();
         let has_codes = layout.has(Field::Code);
@@ -81,7 +81,7 @@ impl Columns {
 
     /// Takes up other spellings of the destination, and refuses a file that would make wrong links.
     /// Says whether the layout has changed.
-    pub fn settle(&self, layout: &mut Layout) -> Result<bool> {
+    pub fn resolve(&self, layout: &mut Layout) -> Result<bool> {
         let score = layout.score();
         if let Some((one, other, line)) = self.tie {
             let (one, other) = (quoted(&layout.headers[one]), quoted(&layout.headers[other]));

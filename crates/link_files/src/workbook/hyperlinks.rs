@@ -11,7 +11,7 @@ use calamine::{Xlsx, XlsxFormulaMetadata};
 
 use crate::{
     Result,
-    measure::HasHyperlinks,
+    memory::HasHyperlinks,
     workbook::{damaged, too_large},
 };
 

@@ -19,7 +19,7 @@ pub struct Scanner<R> {
     pub line: u64,
 }
 
-pub enum Extent {
+pub enum ValueLength {
     /// The value has this many bytes, and its brackets and quotes are balanced.
     Whole(usize),
     TooLong,
@@ -42,7 +42,7 @@ impl<R: BufRead> Scanner<R> {
         }
     }
 
-    /// The next bytes, which [`Self::extent`] or [`Self::line_length`] has measured.
+    /// The next bytes, which [`Self::value_length`] or [`Self::line_length`] has measured.
     pub fn ahead(&self, length: usize) -> &[u8] {
         &self.bytes[self.at..][..length]
     }
@@ -68,30 +68,32 @@ impl<R: BufRead> Scanner<R> {
 
     /// Passes over a value of any size.
     pub fn skip_value(&mut self) -> Result<()> {
-        let mut value = Balance::default();
+        let mut value = BracketTracker::default();
         loop {
             match value.take(self.peek(0)?) {
-                Seen::Inside => self.skip(1),
-                Seen::Last => break self.skip(1),
-                Seen::Past => break,
-                Seen::Wrong => return Err(self.fault("a bracket or a quotation mark is missing")),
+                BytePosition::Inside => self.skip(1),
+                BytePosition::Last => break self.skip(1),
+                BytePosition::Past => break,
+                BytePosition::Wrong => {
+                    return Err(self.fault("a bracket or a quotation mark is missing"));
+                }
             }
         }
         Ok(())
     }
 
-    pub fn extent(&mut self) -> Result<Extent> {
-        let mut value = Balance::default();
+    pub fn value_length(&mut self) -> Result<ValueLength> {
+        let mut value = BracketTracker::default();
         for length in 0..ROW_BYTES {
             match value.take(self.peek(length)?) {
-                Seen::Inside if value.brackets > MOST_BRACKETS => break,
-                Seen::Inside => {}
-                Seen::Last => return Ok(Extent::Whole(length + 1)),
-                Seen::Past => return Ok(Extent::Whole(length)),
-                Seen::Wrong => return Ok(Extent::Broken),
+                BytePosition::Inside if value.brackets > MOST_BRACKETS => break,
+                BytePosition::Inside => {}
+                BytePosition::Last => return Ok(ValueLength::Whole(length + 1)),
+                BytePosition::Past => return Ok(ValueLength::Whole(length)),
+                BytePosition::Wrong => return Ok(ValueLength::Broken),
             }
         }
-        Ok(Extent::TooLong)
+        Ok(ValueLength::TooLong)
     }
 
     /// The length of the rest of this line, and the first byte of the next that is not empty.
@@ -137,27 +139,27 @@ impl<R: BufRead> Scanner<R> {
 /// Forgives a comma before a closing bracket, and the `NaN` that Python writes for a blank.
 pub fn parse(json: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_slice(json).or_else(|error| {
-        let (mut mended, mut value) = (Vec::new(), Balance::default());
+        let (mut fixed, mut value) = (Vec::new(), BracketTracker::default());
         for &byte in json {
             let is_in_text = value.is_in_text;
             value.take(Some(byte));
             if !is_in_text && matches!(byte, b'}' | b']') {
-                let before = mended.trim_ascii_end();
+                let before = fixed.trim_ascii_end();
                 let length = before.strip_suffix(b",").unwrap_or(before).len();
-                mended.truncate(length);
+                fixed.truncate(length);
             }
-            mended.push(byte);
-            if !is_in_text && mended.ends_with(b"NaN") {
-                mended.truncate(mended.len() - 3);
-                mended.extend(b"null");
+            fixed.push(byte);
+            if !is_in_text && fixed.ends_with(b"NaN") {
+                fixed.truncate(fixed.len() - 3);
+                fixed.extend(b"null");
             }
         }
-        serde_json::from_slice(&mended).map_err(|_| error)
+        serde_json::from_slice(&fixed).map_err(|_| error)
     })
 }
 
 /// Where a byte stands in relation to a value.
-enum Seen {
+enum BytePosition {
     Inside,
     Last,
     Past,
@@ -165,7 +167,7 @@ enum Seen {
 }
 
 #[derive(Default)]
-struct Balance {
+struct BracketTracker {
     depth: usize,
     brackets: usize,
     is_in_text: bool,
@@ -174,39 +176,47 @@ struct Balance {
     previous: Option<u8>,
 }
 
-impl Balance {
+impl BracketTracker {
     #[inline]
-    fn take(&mut self, byte: Option<u8>) -> Seen {
+    fn take(&mut self, byte: Option<u8>) -> BytePosition {
         if self.is_in_text {
             match byte {
-                None | Some(b'\n' | b'\r') => return Seen::Wrong,
+                None | Some(b'\n' | b'\r') => return BytePosition::Wrong,
                 Some(_) if self.is_escaped => self.is_escaped = false,
                 Some(b'\\') => self.is_escaped = true,
                 Some(b'"') => self.is_in_text = false,
                 Some(_) => {}
             }
-            return if self.is_in_text || self.depth > 0 { Seen::Inside } else { Seen::Last };
+            return if self.is_in_text || self.depth > 0 {
+                BytePosition::Inside
+            } else {
+                BytePosition::Last
+            };
         }
         let is_in_a_word = self.depth == 0 && self.previous.is_some();
-        let Some(byte) = byte else { return if is_in_a_word { Seen::Past } else { Seen::Wrong } };
+        let Some(byte) = byte else {
+            return if is_in_a_word { BytePosition::Past } else { BytePosition::Wrong };
+        };
         match byte {
-            b',' | b'}' | b']' | b' ' | b'\t' | b'\r' | b'\n' if is_in_a_word => return Seen::Past,
-            b' ' | b'\t' | b'\r' | b'\n' => return Seen::Inside,
+            b',' | b'}' | b']' | b' ' | b'\t' | b'\r' | b'\n' if is_in_a_word => {
+                return BytePosition::Past;
+            }
+            b' ' | b'\t' | b'\r' | b'\n' => return BytePosition::Inside,
             b'"' => self.is_in_text = true,
             b'{' | b'[' => {
                 let is_expected = matches!(self.previous, None | Some(b':' | b',' | b'['));
                 if !is_expected || self.depth == DEEPEST {
-                    return Seen::Wrong;
+                    return BytePosition::Wrong;
                 }
                 self.depth += 1;
                 self.brackets += 1;
             }
-            b'}' | b']' if self.depth == 0 => return Seen::Wrong,
-            b'}' | b']' if self.depth == 1 => return Seen::Last,
+            b'}' | b']' if self.depth == 0 => return BytePosition::Wrong,
+            b'}' | b']' if self.depth == 1 => return BytePosition::Last,
             b'}' | b']' => self.depth -= 1,
             _ => {}
         }
         self.previous = Some(byte);
-        Seen::Inside
+        BytePosition::Inside
     }
 }
