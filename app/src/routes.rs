@@ -1,4 +1,6 @@
 //! The app's root, and which page each address shows.
+//!
+//! Only the list of links is in the main download. Every other page is a `lazy_page!`.
 
 use leptos::prelude::*;
 use leptos_meta::{Title, provide_meta_context};
@@ -7,7 +9,13 @@ use leptos_router::{
     path,
 };
 
-use crate::{Boot, components::Toasts, layout::Dashboard, pages::*, ui::Ui};
+use crate::{
+    Boot,
+    components::Toasts,
+    layout::Dashboard,
+    pages::{lazy::lazy_page, links::LinksPage, not_found::NotFound},
+    ui::Ui,
+};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -24,23 +32,23 @@ pub fn App() -> impl IntoView {
         <Title formatter=title />
         <Router>
             <Routes fallback=NotFound>
-                <Route path=path!("/") view=Landing />
-                <Route path=path!("/app/setup") view=Setup />
-                <Route path=path!("/app/login") view=SignInPage />
-                <Route path=path!("/app/signup") view=SignUpPage />
-                <Route path=path!("/app/reset") view=ResetPage />
-                <Route path=path!("/app/auth/action") view=MailAction />
-                <Route path=path!("/app/invite") view=InvitationPage />
-                <Route path=path!("/app/new-password") view=NewPasswordPage />
-                <Route path=path!("/app/report") view=ReportPage />
+                <Route path=path!("/") view=lazy_page!(landing::Landing) />
+                <Route path=path!("/app/setup") view=lazy_page!(auth::Setup) />
+                <Route path=path!("/app/login") view=lazy_page!(auth::SignInPage) />
+                <Route path=path!("/app/signup") view=lazy_page!(auth::SignUpPage) />
+                <Route path=path!("/app/reset") view=lazy_page!(auth::ResetPage) />
+                <Route path=path!("/app/auth/action") view=lazy_page!(auth::MailAction) />
+                <Route path=path!("/app/invite") view=lazy_page!(auth::InvitationPage) />
+                <Route path=path!("/app/new-password") view=lazy_page!(auth::NewPasswordPage) />
+                <Route path=path!("/app/report") view=lazy_page!(report::ReportPage) />
                 <ParentRoute path=path!("/app") view=Dashboard>
                     <Route path=path!("links") view=LinksPage />
-                    <Route path=path!("links/*code") view=LinkPage />
-                    <Route path=path!("stats") view=StatsPage />
-                    <Route path=path!("tags") view=TagsPage />
-                    <Route path=path!("import") view=ImportPage />
-                    <Route path=path!("settings") view=SettingsPage />
-                    <Route path=path!("admin/*tab") view=AdminPage />
+                    <Route path=path!("links/*code") view=lazy_page!(link::LinkPage) />
+                    <Route path=path!("stats") view=lazy_page!(stats::StatsPage) />
+                    <Route path=path!("tags") view=lazy_page!(tags::TagsPage) />
+                    <Route path=path!("import") view=lazy_page!(import::ImportPage) />
+                    <Route path=path!("settings") view=lazy_page!(settings::SettingsPage) />
+                    <Route path=path!("admin/*tab") view=lazy_page!(admin::AdminPage) />
                 </ParentRoute>
             </Routes>
         </Router>

@@ -34,7 +34,7 @@ const PRESS_ONCE_SCRIPT: &str = "\
         if (event.repeat && event.key == 'Enter' && !event.target.closest('textarea')) ignore(event);\
     });";
 
-/// `assets` is the path of the folder that holds the WASM, its script and the CSS.
+/// `assets` is the path of the folder that holds the WASM, its scripts and the CSS.
 pub fn shell(assets: &'static str) -> impl IntoView {
     let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
     let policy = format!(
@@ -46,17 +46,13 @@ pub fn shell(assets: &'static str) -> impl IntoView {
     {
         response.insert_header(header::CONTENT_SECURITY_POLICY, policy);
     }
-    let hydrate = format!(
-        "import start, {{ hydrate }} from '{assets}/app.js'; \
-         await start({{ module_or_path: '{assets}/app_bg.wasm' }}); hydrate();"
-    );
     view! {
         <!DOCTYPE html>
         <html lang="en">
             <head>
                 <Head assets />
                 <script nonce=nonce.clone() inner_html=format!("{{{FIRST_SCRIPT}{PRESS_ONCE_SCRIPT}}}")></script>
-                <script type="module" nonce=nonce inner_html=hydrate></script>
+                <script type="module" nonce=nonce inner_html=hydration_script(assets)></script>
                 <MetaTags />
             </head>
             <body>
@@ -64,6 +60,24 @@ pub fn shell(assets: &'static str) -> impl IntoView {
             </body>
         </html>
     }
+}
+
+/// A lazy page's chunks come into the browser's cache alongside the main WASM. If they cannot be
+/// loaded, the page stays as the server rendered it, with links and forms that work.
+fn hydration_script(assets: &str) -> String {
+    format!(
+        "import start, * as app from '{assets}/app.js';\
+         import '{assets}/loader.js';\
+         const {{ module, page }} = document.querySelector('template[data-page]')?.dataset ?? {{}};\
+         const get = (file) => fetch('{assets}/' + file);\
+         const preload = async () => {{\
+             const chunks = await (await get('chunks.json')).json();\
+             await Promise.all(chunks[module].map(async (file) => (await get(file)).blob()));\
+         }};\
+         if (page) preload().catch(() => {{}});\
+         await start({{ module_or_path: '{assets}/app_bg.wasm' }});\
+         if (!page || await app[page]()) app.hydrate();"
+    )
 }
 
 #[component]

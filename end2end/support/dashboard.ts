@@ -28,7 +28,7 @@ export class Dashboard {
 
   async open(path = "/app/links"): Promise<void> {
     await this.page.goto(path);
-    await this.alive();
+    await this.hydrated();
   }
 
   /** Leaves the report's next poll unanswered, so that none is on its way when its link or code goes. */
@@ -39,11 +39,12 @@ export class Dashboard {
 
   async reload(): Promise<void> {
     await this.page.reload();
-    await this.alive();
+    await this.hydrated();
   }
 
-  async alive(): Promise<void> {
-    if (this.hasScript) await this.page.locator("body[data-hydrated]").waitFor({ timeout: 60_000 });
+  /** Waits until the WASM, with the page's own chunk, has taken the page over. */
+  async hydrated(): Promise<void> {
+    if (this.hasScript) await this.page.locator("body[data-hydrated]:not(:has([data-loading-page]))").waitFor({ timeout: 60_000 });
   }
 
   async goTo(tab: "Links" | "Analytics" | "Tags" | "Settings" | "Admin"): Promise<void> {

@@ -7,6 +7,7 @@ export class Watch {
   private readonly origins = new Set<string>();
   private readonly statuses = new Set<number>();
   private losesRequests = false;
+  private missesChunks = false;
 
   allow(origin: string): void {
     this.origins.add(origin);
@@ -22,9 +23,15 @@ export class Watch {
     this.losesRequests = true;
   }
 
+  /** Declares that a page's chunk is refused or lost, which the browser and the loader both log. */
+  provokesMissingChunks(): void {
+    this.missesChunks = true;
+  }
+
   logged(type: string, text: string, source = ""): void {
     if (!["error", "warning", "warn", "assert"].includes(type)) return;
     if (this.losesRequests && text.startsWith("Failed to load resource: net::ERR_")) return;
+    if (this.missesChunks && /\/(loader\.js|split_\w+\.wasm)$/.test(source)) return;
     const status = /^Failed to load resource: .* status of (\d+)/.exec(text)?.[1];
     if (!this.statuses.has(Number(status))) this.faults.push(`console ${type}: ${text} (${source})`);
   }

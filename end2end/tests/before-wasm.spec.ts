@@ -1,19 +1,11 @@
-import type { Page } from "@playwright/test";
 import { button, field, unfold } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
-
-/** Holds the WASM back until the function that it returns is called. */
-async function holdWasm(page: Page): Promise<() => void> {
-  let release = () => {};
-  const released = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/*.wasm", (route) => released.then(() => route.continue()));
-  return release;
-}
+import { hold } from "../support/hold.ts";
 
 test("what is typed before the WASM arrives is kept", async ({ app, api, page }) => {
   await api.shorten("needle");
   await api.shorten("hay");
-  const release = await holdWasm(page);
+  const release = await hold(page, "**/*.wasm");
   await page.goto("/app/links", { waitUntil: "commit" });
   await field(app.builder, "Destination URL").fill("https://example.com/early");
   await unfold(app.builder, "Options");
@@ -24,7 +16,7 @@ test("what is typed before the WASM arrives is kept", async ({ app, api, page })
   await expect(page.locator("body")).not.toHaveAttribute("data-hydrated");
 
   release();
-  await app.alive();
+  await app.hydrated();
   await app.expectCodes(["needle"]);
   await expect(app.builder.getByText("Available")).toBeVisible();
   await button(app.builder, "Shorten").click();
@@ -35,7 +27,7 @@ test("what is typed before the WASM arrives is kept", async ({ app, api, page })
 });
 
 test("the form works while the WASM is still on its way", async ({ app, page }) => {
-  await holdWasm(page);
+  await hold(page, "**/*.wasm");
   await page.goto("/app/links", { waitUntil: "commit" });
   await app.shorten("https://example.com/impatient");
   await expect(app.rows).toContainText(["example.com/impatient"]);

@@ -7,7 +7,7 @@ test("the builder checks the alias, takes every option, and copies the link", as
   await app.open();
   await app.signIn();
   await expect(app.builder).toBeVisible();
-  await app.alive();
+  await app.hydrated();
   const { builder } = app;
   const url = field(builder, "Destination URL");
   await url.fill("https://example.com/a%2Fb?z=1+2&flag&utm_source=old&y=%7e#part");

@@ -9,7 +9,7 @@ test("a newcomer goes from the first run to a click counted without a reload", a
   await field(page, "Password").fill(PASSWORD);
   await button(page, "Create account").click();
   await expect(page).toHaveTitle("Links · YouRL");
-  await guest.alive();
+  await guest.hydrated();
   await expect(page.getByText("No links yet")).toBeVisible();
 
   let loads = 0;

@@ -54,7 +54,7 @@ test("on Bigtable, Pub/Sub and Firebase, an admin signs up, verifies, signs in a
   await expect(page.getByText("Your address is verified")).toBeVisible();
   await guest.signIn();
   await expect(page).toHaveTitle("Links · YouRL");
-  await guest.alive();
+  await guest.hydrated();
 
   await guest.shorten(`${destination}/fleet`);
   expect(await guest.follow(guest.rows)).toBe(`${destination}/fleet`);

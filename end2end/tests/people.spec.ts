@@ -134,7 +134,7 @@ for (const javaScriptEnabled of [true, false]) {
 
       await expect(page.getByText("Your account is deleted")).toBeVisible();
       expect(await api.visit("mine")).toBe(410);
-      await app.alive();
+      await app.hydrated();
       await app.signIn();
       await expect(page.getByRole("alert")).toHaveText("The email address or password is wrong.");
     });

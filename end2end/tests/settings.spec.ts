@@ -71,7 +71,7 @@ test("the bookmarklet shortens the page in view, and the quota counts it", async
   await page.goto(article);
   const [tab] = await Promise.all([context.waitForEvent("page"), page.evaluate((href) => location.assign(href), bookmarklet)]);
   const opened = new Dashboard(tab);
-  await opened.alive();
+  await opened.hydrated();
   await expect(field(opened.builder, "Destination URL")).toHaveValue(article);
   await button(opened.builder, "Shorten").click();
   await expect(opened.rows).toContainText([DESTINATION_TITLE]);

@@ -15,13 +15,13 @@ test("signing in returns to the page that was asked for, and signing out ends th
   await guest.signIn();
   await expect(page).toHaveURL("/app/links?q=a%26b");
   await guest.expectCodes(["wanted"]);
-  await guest.alive();
+  await guest.hydrated();
 
   const cookies = await context.cookies();
   await field(page, "Account").click();
   await button(page, "Sign out").click();
   await expect(page).toHaveURL("/app/login");
-  await guest.alive();
+  await guest.hydrated();
   await context.addCookies(cookies);
   await guest.open("/app/settings");
   await expect(heading(page, "Sign in")).toBeVisible();
@@ -36,7 +36,7 @@ test("the landing page leads to sign-in, and next cannot lead off the dashboard"
   await guest.open(`/app/login?next=${encodeURIComponent("/app/links/../../away")}`);
   await guest.signIn();
   await expect(page).toHaveURL("/app/links");
-  await guest.alive();
+  await guest.hydrated();
 });
 
 test("a session that ends mid-form is renewed over the page, which keeps what was typed", async ({ app, api, page, deployment, watch }) => {

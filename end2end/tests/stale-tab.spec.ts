@@ -54,7 +54,7 @@ test("the list never shows the other account's links, and offers to carry on as 
   await expect(page.locator("[data-row]")).toContainText(["mine"]);
   await link(app.dialog, "Carry on with the other account").click();
   await expect(page.getByText("No links yet")).toBeVisible();
-  await app.alive();
+  await app.hydrated();
 });
 
 test("an import, an export and signing out are refused too", async ({ app, page, other }) => {

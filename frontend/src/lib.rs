@@ -6,6 +6,6 @@
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn hydrate() {
     console_error_panic_hook::set_once();
-    // server/build/shrink.rs drops the code that `hydrate_lazy` would need.
+    // The shell's script has loaded the page's chunk already, so there is nothing to wait for.
     leptos::mount::hydrate_body(app::App);
 }

@@ -1,23 +1,20 @@
-//! Builds the browser's half, so that the binary can embed it: the WASM, its script and the CSS,
-//! each also compressed with Brotli and gzip, under one hash of their content.
+//! Builds the browser's half, so that the binary can embed it: the WASM, its scripts and the CSS.
 
+mod embed;
 mod shrink;
+mod split;
 
 use std::{
     env, fs,
-    hash::{DefaultHasher, Hasher},
-    io::Write,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
-use wasm_bindgen_cli_support::Bindgen;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const INPUTS: [&str; 7] =
     ["app", "frontend", "crates/model", "style/app.css", "public", "Cargo.toml", "Cargo.lock"];
-const ASSETS: [&str; 3] = ["app.js", "app_bg.wasm", "app.css"];
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -26,34 +23,19 @@ fn main() -> Result<()> {
     for input in INPUTS {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }
+    // Cargo also says `release` for a profile that inherits from it.
     let is_release = env::var("PROFILE")? == "release";
 
-    let mut bindings = Bindgen::new()
-        .input_path(compile(workspace, &out, is_release)?)
-        .out_name("app")
-        .web(true)?
-        .typescript(false)
-        .remove_name_section(is_release)
-        .remove_producers_section(true)
-        .generate_output()?;
-    shrink::drop_async_hydration(&mut bindings);
-    bindings.emit(&out)?;
-    if is_release {
-        let wasm = out.join("app_bg.wasm");
-        fs::write(&wasm, shrink::sort_functions(&fs::read(&wasm)?)?)?;
+    // The chunks' names differ from one build to the next.
+    let assets = out.join("assets");
+    if assets.exists() {
+        fs::remove_dir_all(&assets)?;
     }
+    let wasm = fs::read(compile(workspace, &out, is_release)?)?;
+    split::write_modules(&wasm, &assets, is_release)?;
     // `npm run css` makes this, and it is committed so that a build needs no Node.
-    fs::write(out.join("app.css"), fs::read(workspace.join("style/app.css"))?)?;
-
-    let mut hasher = DefaultHasher::new();
-    for name in ASSETS {
-        let content = fs::read(out.join(name))?;
-        hasher.write(&content);
-        fs::write(out.join(format!("{name}.br")), brotli(&content, is_release)?)?;
-        fs::write(out.join(format!("{name}.gz")), gzip(&content, is_release)?)?;
-    }
-    println!("cargo::rustc-env=ASSET_HASH={:016x}", hasher.finish());
-    Ok(())
+    fs::write(assets.join("app.css"), fs::read(workspace.join("style/app.css"))?)?;
+    embed::prepare(&assets, &out.join("assets.rs"), is_release)
 }
 
 fn compile(workspace: &Path, out: &Path, is_release: bool) -> Result<PathBuf> {
@@ -80,30 +62,14 @@ fn compile(workspace: &Path, out: &Path, is_release: bool) -> Result<PathBuf> {
     Ok(folder.join(TARGET).join(profile).join("frontend.wasm"))
 }
 
+/// These replace the host's flags, which do not suit WASM.
 fn rustflags(is_release: bool) -> Vec<String> {
-    let mut flags = Vec::new();
-    // The host's flags do not suit WASM, but the halves must agree on this one to hydrate.
-    if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() {
-        flags.extend(["--cfg", "erase_components"].map(String::from));
-    }
+    // The splitter learns from the relocations which code and data each page needs.
+    let mut flags = vec!["-Clink-arg=--emit-relocs".to_owned()];
     // Panic messages name their source file, which would show visitors the builder's home folder.
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     if is_release && let Some(home) = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo"))) {
         flags.push(format!("--remap-path-prefix={}=cargo", home.display()));
     }
     flags
-}
-
-fn brotli(content: &[u8], is_release: bool) -> Result<Vec<u8>> {
-    let quality = if is_release { 11 } else { 1 };
-    let mut writer = brotli::CompressorWriter::new(Vec::new(), 1 << 16, quality, 22);
-    writer.write_all(content)?;
-    Ok(writer.into_inner())
-}
-
-fn gzip(content: &[u8], is_release: bool) -> Result<Vec<u8>> {
-    let level = flate2::Compression::new(if is_release { 9 } else { 1 });
-    let mut writer = flate2::write::GzEncoder::new(Vec::new(), level);
-    writer.write_all(content)?;
-    Ok(writer.finish()?)
 }

@@ -3,34 +3,18 @@
 use std::convert::Infallible;
 
 use anyhow::{Context, Result};
-use wasm_bindgen_cli_support::Output;
 use wasm_encoder::{
     CodeSection, FunctionSection, Module,
     reencode::{self, Reencode},
 };
-use wasmparser::{CodeSectionReader, FunctionSectionReader, Parser, Payload, TypeRef};
+use wasmparser::{
+    CodeSectionReader, CustomSectionReader, FunctionSectionReader, Parser, Payload, TypeRef,
+};
 
-/// Leptos keeps a pointer to an async way of hydrating each type of view, so the linker cannot see
-/// that only `hydrate_lazy` and its like would call it. `frontend` hydrates with `hydrate_body`.
-pub fn drop_async_hydration(bindings: &mut Output) {
-    // Whole names, since the helpers inside these are merged with identical ones that are in use.
-    const UNUSED: [&str; 2] = [
-        "<T as tachys::view::any_view::IntoAny>::into_any::hydrate_async",
-        "<T as tachys::view::any_view::IntoAny>::into_any::hydrate_async::{{closure}}",
-    ];
-    for function in bindings.wasm_mut().funcs.iter_mut() {
-        let name_and_hash = function.name.as_deref().and_then(|name| name.rsplit_once("::h"));
-        if name_and_hash.is_some_and(|(name, _)| UNUSED.contains(&name)) {
-            let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
-            body.instrs_mut().clear();
-            body.unreachable();
-        }
-    }
-}
-
-/// Sorts the functions by their bytes. That puts the copies of a generic side by side, where they
-/// compress better than in wasm-bindgen's order, which is by size.
-pub fn sort_functions(wasm: &[u8]) -> Result<Vec<u8>> {
+/// Drops the custom sections, such as the functions' names, and sorts the functions by their bytes.
+/// That puts the copies of a generic side by side, where they compress better. Modules reach each
+/// other by names and table slots, which stay as they are.
+pub fn shrink(wasm: &[u8]) -> Result<Vec<u8>> {
     let mut imported = 0_usize;
     let mut bodies = Vec::new();
     for payload in Parser::new(0).parse_all(wasm) {
@@ -60,7 +44,7 @@ pub fn sort_functions(wasm: &[u8]) -> Result<Vec<u8>> {
 }
 
 struct Reorder<'a> {
-    /// The bodies' old places, in their new order.
+    /// The bodies' old indices, in their new order.
     order: &'a [usize],
     /// By old index. Imported functions come first, and keep theirs.
     new_indices: &'a [usize],
@@ -71,6 +55,14 @@ impl Reencode for Reorder<'_> {
 
     fn function_index(&mut self, old: u32) -> Result<u32, reencode::Error> {
         Ok(self.new_indices[old as usize] as u32)
+    }
+
+    fn parse_custom_section(
+        &mut self,
+        _: &mut Module,
+        _: CustomSectionReader<'_>,
+    ) -> Result<(), reencode::Error> {
+        Ok(())
     }
 
     fn parse_function_section(

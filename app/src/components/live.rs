@@ -249,7 +249,7 @@ fn frame(
 }
 
 #[component]
-fn Skeleton() -> impl IntoView {
+pub fn Skeleton() -> impl IntoView {
     view! {
         <div class="skeleton space-y-3" role="status" aria-label="Loading">
             <div class="h-14 rounded-xl bg-line/60"></div>

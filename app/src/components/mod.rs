@@ -31,7 +31,7 @@ pub use form::{FormError, FormState, Hidden, Submit, use_button, use_form};
 pub use icon::Icon;
 pub use job_list::JobList;
 pub use leaving::{LeaveGuard, before_leaving, watch_ways_out};
-pub use live::live;
+pub use live::{Skeleton, live};
 pub use logo::Logo;
 pub use menu::{Menu, close_menu, close_menus_on_leaving};
 pub use notice::{Notice, Tone};

@@ -4,8 +4,8 @@ use leptos::{ev, prelude::*, task::spawn_local, wasm_bindgen::JsCast};
 use web_sys::Element;
 
 use crate::{
-    Failure, browser, calls::settings::view_account, components::Dialog, pages::SignInForm, paths,
-    ui::Ui,
+    Failure, browser, calls::settings::view_account, components::Dialog, pages::auth::SignInForm,
+    paths, ui::Ui,
 };
 
 const DIALOG: &str = "sign-in-again";

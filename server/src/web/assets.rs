@@ -26,20 +26,17 @@ macro_rules! asset {
         Asset {
             name: $name,
             media_type: $media_type,
-            plain: include_bytes!(concat!(env!("OUT_DIR"), "/", $name)),
+            plain: include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name)),
             compressed: [
-                ("br", include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".br"))),
-                ("gzip", include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".gz"))),
+                ("br", include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".br"))),
+                ("gzip", include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".gz"))),
             ],
         }
     };
 }
 
-static ASSETS: [Asset; 3] = [
-    asset!("app.js", "text/javascript; charset=utf-8"),
-    asset!("app_bg.wasm", "application/wasm"),
-    asset!("app.css", "text/css; charset=utf-8"),
-];
+/// The build script writes this list.
+static ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 pub fn routes() -> Router<Web> {
     let unhashed = |media_type, content: &'static str| {

@@ -1,0 +1,72 @@
+//! Pages whose code is fetched when they are first opened.
+//!
+//! Leptos's lazy routes are made with the same splitter, but they panic if a fetch fails, and keep
+//! the old page in use while they wait. Here the router goes to the new address at once.
+
+use std::{
+    pin::Pin,
+    task::{Context, Poll, Waker},
+};
+
+use leptos::{either::Either, ev, prelude::*, task::spawn_local};
+use wasm_split_helpers::SplitLoaderError;
+
+use crate::{browser, components::Skeleton};
+
+pub type Loaded = Result<fn() -> AnyView, SplitLoaderError>;
+
+/// A route's view, such as `lazy_page!(tags::TagsPage)`. The pages of a module share one chunk.
+macro_rules! lazy_page {
+    ($module:ident :: $page:ident) => {{
+        #[wasm_split_helpers::wasm_split($module, fallible, preload(fetch_chunk))]
+        fn load() -> $crate::pages::lazy::Loaded {
+            let page: fn() -> AnyView = || $crate::pages::$module::$page().into_any();
+            Ok(page)
+        }
+
+        // Hydration cannot wait, so the shell's script calls this first.
+        #[cfg(target_arch = "wasm32")]
+        #[wasm_bindgen::prelude::wasm_bindgen(js_name = $page)]
+        pub async fn try_load() -> bool {
+            fetch_chunk().await.is_ok()
+        }
+
+        || $crate::pages::lazy::show(stringify!($module), stringify!($page), Box::pin(load()))
+    }};
+}
+pub(crate) use lazy_page;
+
+pub fn show(
+    module: &'static str,
+    name: &'static str,
+    mut loading: Pin<Box<dyn Future<Output = Loaded>>>,
+) -> AnyView {
+    match loading.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        // Always so on the server. The template tells the shell's script what to load.
+        Poll::Ready(Ok(page)) => {
+            view! { <template data-module=module data-page=name></template> {page()} }.into_any()
+        }
+        Poll::Ready(failed) => show_when_loaded(Box::pin(std::future::ready(failed))),
+        Poll::Pending => show_when_loaded(loading),
+    }
+}
+
+fn show_when_loaded(loading: Pin<Box<dyn Future<Output = Loaded>>>) -> AnyView {
+    let loaded = RwSignal::new(None::<fn() -> AnyView>);
+    // Some browsers fail every fetch as they start to leave, and a reload would keep them here.
+    let is_leaving = StoredValue::new(false);
+    browser::listen(ev::beforeunload, move |_| is_leaving.set_value(true));
+    spawn_local(async move {
+        match loading.await {
+            Ok(page) => _ = loaded.try_set(Some(page)),
+            // The network is down, or the server now has another release's chunks.
+            Err(_) if is_leaving.try_get_value() == Some(false) => _ = window().location().reload(),
+            Err(_) => {}
+        }
+    });
+    let content = move || match loaded.get() {
+        Some(page) => Either::Left(untrack(page)),
+        None => Either::Right(view! { <div data-loading-page=""><Skeleton /></div> }),
+    };
+    content.into_any()
+}
