@@ -1,6 +1,6 @@
 //! The store's record of its own layout.
 
-use crate::{Decision, Error, Fields, Result, Row, Store, Table};
+use crate::{Decision, Error, Fields, Result, Row, Store, Table, boxed};
 
 /// The layout that this build writes, and the newest that it can read.
 pub const FORMAT_VERSION: u32 = 4;
@@ -15,6 +15,7 @@ pub struct Format {
 
 impl Store {
     /// Creates whatever is missing. A store that has a format keeps it; a new one gets `fresh`.
+    #[boxed]
     pub async fn initialize(&self, fresh: Format, nonce: u64) -> Result<Format> {
         // Look before touching anything: a newer layout is not ours to add tables to.
         if let Ok(Some(row)) = self.get(Table::System, KEY).await {
@@ -32,13 +33,15 @@ impl Store {
     }
 
     /// Asks the nearest copy, so that a start needs no primary. If in doubt, false.
+    #[boxed]
     pub async fn is_up_to_date(&self) -> bool {
         self.nearest().get(Table::System, KEY).await.ok().flatten().as_ref().is_some_and(is_current)
     }
 
     /// Brings an older layout up to this build's. Later versions only add tables and columns,
-    /// but an older build would ignore a link's password, or its loose blocks of clicks, so
+    /// but an older build would ignore a link's password, or its unmerged blocks of clicks, so
     /// raising the number is what keeps it out.
+    #[boxed]
     pub async fn upgrade(&self, nonce: u64) -> Result<()> {
         for &table in Table::ALL {
             self.get(table, KEY).await.map_err(|error| match error {
@@ -57,6 +60,7 @@ impl Store {
     }
 
     /// Reads the format, and refuses one that this build does not know.
+    #[boxed]
     pub async fn format(&self) -> Result<Format> {
         let missing = || Error::Refused("it has not been set up: run `yourl init`".into());
         read(&self.get(Table::System, KEY).await?.ok_or_else(missing)?)

@@ -4,6 +4,7 @@
 //! in deadlines, retries and a breaker, and is what the rest of YouRL calls.
 
 pub mod backup;
+#[cfg(feature = "bigtable")]
 mod bigtable;
 mod engine;
 mod fields;
@@ -14,6 +15,7 @@ mod sqlite;
 mod store;
 mod table;
 mod update;
+pub mod versioned;
 
 /// Makes an `async fn` return a boxed future, so that its body is compiled once, in its own
 /// crate, rather than again in every crate that awaits it.
@@ -21,6 +23,7 @@ mod update;
 /// It follows only the lifetimes of `&` and of named type parameters: it cannot be used with
 /// an `impl Trait` argument, or with a `Borrowed<'_>` that is not behind a reference.
 pub use async_recursion::async_recursion as boxed;
+#[cfg(feature = "bigtable")]
 pub use bigtable::{Bigtable, BigtableConfig};
 pub use engine::{Engine, Error, Result, Source};
 pub use fields::Fields;
@@ -29,5 +32,5 @@ pub use guard::Attempt;
 pub use row::{Cell, Change, Expect, KeyRange, Row, Version, Write};
 pub use sqlite::{Snapshot, Sqlite};
 pub use store::{Pages, Store};
-pub use table::{LOOSE_BLOCKS, Table};
+pub use table::{Table, UNMERGED_BLOCKS};
 pub use update::Decision;

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::{Instant, sleep};
 
 use crate::{
-    Attempt, Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write,
+    Attempt, Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write, boxed,
     guard::{Guard, Observer},
     row::KEY_BYTES,
 };
@@ -77,11 +77,13 @@ impl Store {
         self.guards().map(|guard| (guard.lane, guard.is_open()))
     }
 
+    #[boxed]
     pub async fn get(&self, table: Table, key: &str) -> Result<Option<Row>> {
         Ok(self.get_some(table, vec![key.to_owned()]).await?.pop())
     }
 
     /// Those of the rows that exist, by key.
+    #[boxed]
     pub async fn get_many(&self, table: Table, keys: Vec<String>) -> Result<HashMap<String, Row>> {
         let by_key = |row: Row| (row.key.clone(), row);
         if keys.len() <= ROWS_IN_A_CALL {
@@ -101,6 +103,7 @@ impl Store {
     }
 
     /// The first `limit` rows of a range.
+    #[boxed]
     pub async fn scan(&self, table: Table, range: KeyRange, limit: usize) -> Result<Vec<Row>> {
         let mut pages = self.pages(table, range, limit);
         let mut rows = Vec::new();
@@ -121,12 +124,14 @@ impl Store {
     }
 
     /// Versions make a repeated write harmless, so this one is retried.
+    #[boxed]
     pub async fn write(&self, write: Write) -> Result<()> {
         check_key(&write.key)?;
         self.retry(self.write_time(), || self.shared.engine.write(write.clone())).await
     }
 
     /// One attempt only: after an error the outcome is unknown. [`Store::update`] settles it.
+    #[boxed]
     pub async fn write_if(&self, write: Write, expect: Expect) -> Result<bool> {
         check_key(&write.key)?;
         let attempt = self.shared.engine.write_if(write, expect);
@@ -134,6 +139,7 @@ impl Store {
     }
 
     /// Applies writes in any order, retrying those that fail. After an error some may be applied.
+    #[boxed]
     pub async fn write_all(&self, writes: Vec<Write>) -> Result<()> {
         let mut groups: Vec<Vec<Write>> = Vec::new();
         let mut bytes = 0;
@@ -158,6 +164,7 @@ impl Store {
     }
 
     /// Deletes every row of a range.
+    #[boxed]
     pub async fn delete_range(&self, table: Table, range: KeyRange) -> Result<()> {
         let mut pages = self.pages(table, range, 200);
         while let Some(rows) = pages.next().await? {
@@ -261,6 +268,7 @@ pub struct Pages {
 
 impl Pages {
     /// The next rows, at least one, or `None` at the end of the range.
+    #[boxed]
     pub async fn next(&mut self) -> Result<Option<Vec<Row>>> {
         let Some(range) = self.rest.clone().filter(|range| !range.is_empty()) else {
             return Ok(None);

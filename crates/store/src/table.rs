@@ -24,7 +24,7 @@ tables! {
 
     Urls = "urls",
     UserUrls = "user_urls",
-    Stems = "stems",
+    AliasPrefixes = "stems",
     LinkIds = "link_ids",
     Destinations = "destinations",
     UserTags = "user_tags",
@@ -47,10 +47,10 @@ tables! {
     Sessions = "sessions",
     ApiKeys = "api_keys",
     Invitations = "invitations",
-    Departures = "departures",
+    AccountRemovals = "departures",
 
     VisitorKeys = "visitor_keys",
-    CountHeads = "count_heads",
+    ShardStates = "count_heads",
     CountedBatches = "counted_batches",
     UnreadableMessages = "unreadable_messages",
     Erasures = "erasures",
@@ -66,7 +66,7 @@ impl Table {
     pub fn has_large_rows(self) -> bool {
         matches!(
             self,
-            Self::CountHeads
+            Self::ShardStates
                 | Self::UnreadableMessages
                 | Self::DayRollups
                 | Self::DayVisitors
@@ -77,4 +77,4 @@ impl Table {
 }
 
 /// The column of `link_totals` that lists the blocks which the link's rollups lack.
-pub const LOOSE_BLOCKS: &str = "loose";
+pub const UNMERGED_BLOCKS: &str = "loose";

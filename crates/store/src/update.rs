@@ -5,7 +5,7 @@ use std::time::Duration;
 use backon::BackoffBuilder;
 use tokio::time::{Instant, sleep};
 
-use crate::{Error, Expect, Fields, Result, Row, Store, Table, Version, store::pauses};
+use crate::{Error, Expect, Fields, Result, Row, Store, Table, Version, boxed, store::pauses};
 
 /// The column that lists the nonces of a row's latest updates, newest first.
 const NONCES: &str = "nonces";
@@ -19,6 +19,9 @@ pub enum Decision<T> {
     Write(Fields, T),
     Leave(T),
 }
+
+/// What to write to the row as it stands, or `None` to leave it.
+type NextWrite<'a> = dyn FnMut(Option<&Row>) -> Result<Option<Fields>> + Send + 'a;
 
 impl Store {
     /// Changes a row exactly once, however many others are changing it.
@@ -40,24 +43,46 @@ impl Store {
     /// [`Store::update`] without its first read, for a caller who has the row or expects none.
     pub async fn update_from<T: Send>(
         &self,
-        mut row: Option<Row>,
+        row: Option<Row>,
         table: Table,
         key: &str,
         nonce: u64,
         mut decide: impl FnMut(Option<&Row>) -> Result<Decision<T>> + Send,
     ) -> Result<T> {
+        let mut outcomes = Vec::new();
+        let mut next_write = |row: Option<&Row>| -> Result<Option<Fields>> {
+            let (fields, outcome) = match decide(row)? {
+                Decision::Write(fields, outcome) => (Some(fields), outcome),
+                Decision::Leave(outcome) => (None, outcome),
+            };
+            outcomes.push(outcome);
+            Ok(fields)
+        };
+        let attempt = self.write_until_applied(row, table, key, nonce, &mut next_write).await?;
+        Ok(outcomes.swap_remove(attempt))
+    }
+
+    /// Says which call of `next_write`, counting from 0, took effect. It is not generic, so that it
+    /// is compiled once.
+    #[boxed]
+    async fn write_until_applied(
+        &self,
+        mut row: Option<Row>,
+        table: Table,
+        key: &str,
+        nonce: u64,
+        next_write: &mut NextWrite<'_>,
+    ) -> Result<usize> {
         let nonce = format!("{nonce:016x}");
         let began = Instant::now();
         let rival_pauses = pauses().with_min_delay(Duration::from_millis(2));
         let mut pauses =
             rival_pauses.with_max_delay(Duration::from_millis(40)).without_max_times().build();
         // Attempts with no reply. One may land even now, but only at the version that it names.
-        let mut unsettled: Vec<(Version, T)> = Vec::new();
+        let mut unanswered: Vec<(Version, usize)> = Vec::new();
+        let mut attempt = 0;
         loop {
-            let (fields, outcome) = match decide(row.as_ref())? {
-                Decision::Write(fields, outcome) => (fields, outcome),
-                Decision::Leave(outcome) => return Ok(outcome),
-            };
+            let Some(fields) = next_write(row.as_ref())? else { return Ok(attempt) };
             let version = row.as_ref().map_or(0, Row::version) + 1;
             let mut nonces = vec![nonce.as_str()];
             nonces.extend(nonces_of(row.as_ref()).take(NONCES_KEPT - 1));
@@ -66,12 +91,12 @@ impl Store {
 
             let mut failure = None;
             match self.write_if(write, Expect { column: NONCES, version: seen }).await {
-                Ok(true) => return Ok(outcome),
+                Ok(true) => return Ok(attempt),
                 Ok(false) if began.elapsed() < LONGEST_CONTEST => {}
                 Ok(false) => failure = Some(Error::Unavailable("the row is too contested".into())),
                 Err(error) if error.is_transient() => {
-                    unsettled.push((version, outcome));
-                    let hopeless = self.is_failing_fast() || unsettled.len() > 3;
+                    unanswered.push((version, attempt));
+                    let hopeless = self.is_failing_fast() || unanswered.len() > 3;
                     failure = (hopeless || began.elapsed() > self.write_time()).then_some(error);
                 }
                 Err(error) => return Err(error),
@@ -79,12 +104,13 @@ impl Store {
             sleep(pauses.next().unwrap_or_default()).await;
 
             row = self.get(table, key).await?;
-            if let Some(outcome) = settle(&mut unsettled, row.as_ref(), &nonce)? {
-                return Ok(outcome);
+            if let Some(applied) = find_applied(&unanswered, row.as_ref(), &nonce)? {
+                return Ok(applied);
             }
             if let Some(error) = failure {
                 return Err(error);
             }
+            attempt += 1;
         }
     }
 }
@@ -94,19 +120,19 @@ fn nonces_of(row: Option<&Row>) -> impl Iterator<Item = &str> {
     text.unwrap_or_default().split_whitespace()
 }
 
-/// The outcome of the unanswered attempt that landed, if one did.
-fn settle<T>(
-    unsettled: &mut Vec<(Version, T)>,
+/// The unanswered attempt that landed, if one did.
+fn find_applied(
+    unanswered: &[(Version, usize)],
     row: Option<&Row>,
     nonce: &str,
-) -> Result<Option<T>> {
+) -> Result<Option<usize>> {
     let newest = row.map_or(0, Row::version);
     if let Some(age) = nonces_of(row).position(|seen| seen == nonce) {
         let landed = newest.saturating_sub(age as u64);
-        let attempt = unsettled.iter().position(|(version, _)| *version == landed);
-        return Ok(attempt.map(|index| unsettled.swap_remove(index).1));
+        let found = unanswered.iter().find(|(version, _)| *version == landed);
+        return Ok(found.map(|&(_, attempt)| attempt));
     }
-    if unsettled.iter().any(|(version, _)| version + NONCES_KEPT as u64 <= newest) {
+    if unanswered.iter().any(|(version, _)| version + NONCES_KEPT as u64 <= newest) {
         return Err(Error::Unavailable(
             "a reply was lost, and later writes hide its outcome".into(),
         ));

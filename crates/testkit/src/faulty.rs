@@ -84,7 +84,7 @@ impl Faulty {
         Arc::new(Self { primary, replica, rule: Mutex::default(), calls: Mutex::default() })
     }
 
-    fn judge(&self, kind: Kind, table: Table, keys: Vec<String>) -> Fault {
+    fn fault_for(&self, kind: Kind, table: Table, keys: Vec<String>) -> Fault {
         let call = Call { kind, table, keys };
         self.calls.lock().push(call.clone());
         // No lock is held while the rule runs, so it may call back into this engine.
@@ -111,8 +111,8 @@ impl Engine for Faulty {
     }
 
     async fn get(&self, table: Table, keys: Vec<String>, from: Source) -> Result<Vec<Row>> {
-        let fault = self.judge(Kind::Get, table, keys.clone());
-        inflict(fault, self.reader(from).get(table, keys, from)).await
+        let fault = self.fault_for(Kind::Get, table, keys.clone());
+        inject(fault, self.reader(from).get(table, keys, from)).await
     }
 
     async fn scan(
@@ -122,39 +122,39 @@ impl Engine for Faulty {
         limit: usize,
         from: Source,
     ) -> Result<Vec<Row>> {
-        let fault = self.judge(Kind::Scan, table, vec![range.start.clone()]);
-        inflict(fault, self.reader(from).scan(table, range, limit, from)).await
+        let fault = self.fault_for(Kind::Scan, table, vec![range.start.clone()]);
+        inject(fault, self.reader(from).scan(table, range, limit, from)).await
     }
 
     async fn write(&self, write: Write) -> Result<()> {
-        let fault = self.judge(Kind::Write, write.table, vec![write.key.clone()]);
-        inflict(fault, self.primary.write(write)).await
+        let fault = self.fault_for(Kind::Write, write.table, vec![write.key.clone()]);
+        inject(fault, self.primary.write(write)).await
     }
 
     async fn write_if(&self, write: Write, expect: Expect) -> Result<bool> {
-        let fault = self.judge(Kind::WriteIf, write.table, vec![write.key.clone()]);
-        inflict(fault, self.primary.write_if(write, expect)).await
+        let fault = self.fault_for(Kind::WriteIf, write.table, vec![write.key.clone()]);
+        inject(fault, self.primary.write_if(write, expect)).await
     }
 
     async fn write_many(&self, writes: Vec<Write>) -> Vec<Result<()>> {
         // Entries without a fault stay together, so that the engine's bulk path is what runs.
-        let (mut spared, mut struck, mut was_spared) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut healthy, mut faulty, mut is_healthy) = (Vec::new(), Vec::new(), Vec::new());
         for write in writes {
-            let fault = self.judge(Kind::Write, write.table, vec![write.key.clone()]);
-            was_spared.push(matches!(fault, Fault::None));
+            let fault = self.fault_for(Kind::Write, write.table, vec![write.key.clone()]);
+            is_healthy.push(matches!(fault, Fault::None));
             match fault {
-                Fault::None => spared.push(write),
-                fault => struck.push(inflict(fault, self.primary.write(write))),
+                Fault::None => healthy.push(write),
+                fault => faulty.push(inject(fault, self.primary.write(write))),
             }
         }
-        let (spared, struck) = join(self.primary.write_many(spared), join_all(struck)).await;
-        let (mut spared, mut struck) = (spared.into_iter(), struck.into_iter());
-        let next = |was_spared: bool| if was_spared { spared.next() } else { struck.next() };
-        was_spared.into_iter().filter_map(next).collect()
+        let (healthy, faulty) = join(self.primary.write_many(healthy), join_all(faulty)).await;
+        let (mut healthy, mut faulty) = (healthy.into_iter(), faulty.into_iter());
+        let next = |is_healthy: bool| if is_healthy { healthy.next() } else { faulty.next() };
+        is_healthy.into_iter().filter_map(next).collect()
     }
 }
 
-fn inflict<'a, T: Send + 'a>(
+fn inject<'a, T: Send + 'a>(
     fault: Fault,
     call: BoxFuture<'a, Result<T>>,
 ) -> BoxFuture<'a, Result<T>> {

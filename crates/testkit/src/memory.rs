@@ -33,17 +33,17 @@ impl Memory {
 
     fn apply(&self, write: Write, expect: Option<Expect>) -> bool {
         let mut rows = self.0.lock();
-        let place = (write.table, write.key);
+        let id = (write.table, write.key);
         if let Some(Expect { column, version }) = expect
-            && rows.get(&place).and_then(|row| row.get(column)).map(|cell| cell.version) != version
+            && rows.get(&id).and_then(|row| row.get(column)).map(|cell| cell.version) != version
         {
             return false;
         }
         let Change::Put(cells) = write.change else {
-            rows.remove(&place);
+            rows.remove(&id);
             return true;
         };
-        let row = rows.entry(place).or_default();
+        let row = rows.entry(id).or_default();
         for cell in cells {
             if row.get(&*cell.column).is_none_or(|held| held.version <= cell.version) {
                 row.insert(cell.column.to_string(), cell);

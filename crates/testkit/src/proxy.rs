@@ -43,7 +43,7 @@ struct Shared {
 #[derive(Clone, Copy)]
 struct State {
     mode: Mode,
-    /// Counted, so that a connection notices a cut that was mended at once.
+    /// Counted, so that a connection notices a cut that ended at once.
     cuts: u64,
 }
 
@@ -84,7 +84,7 @@ impl Proxy {
     }
 
     /// Forwards again, starting with whatever a hang held back.
-    pub fn mend(&self) {
+    pub fn restore(&self) {
         self.shared.state.send_modify(|state| state.mode = Mode::Open);
     }
 

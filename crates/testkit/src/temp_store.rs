@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use store::{Bigtable, BigtableConfig, Engine, Format, Sqlite, Store};
+use store::{Engine, Format, Sqlite, Store};
 use tempfile::TempDir;
 
-use crate::{Emulator, Faulty};
+use crate::Faulty;
 
 pub struct TempStore {
     /// Runs through `faults`.
@@ -27,7 +27,10 @@ impl TempStore {
     }
 
     /// Each has an instance of its own, so many can share one emulator.
-    pub async fn bigtable(emulator: &Emulator) -> Self {
+    #[cfg(feature = "bigtable")]
+    pub async fn bigtable(emulator: &crate::Emulator) -> Self {
+        use store::{Bigtable, BigtableConfig};
+
         let config = BigtableConfig {
             project: "demo-yourl".into(),
             instance: format!("test-{:016x}", rand::random::<u64>()),

@@ -8,7 +8,7 @@ use super::{
     stamp,
 };
 use crate::{
-    Cell, FORMAT_VERSION, KeyRange, Store, Table, Write, format,
+    Cell, FORMAT_VERSION, KeyRange, Store, Table, Write, boxed, format,
     row::{HIGHEST_VERSION, KEY_BYTES},
 };
 
@@ -33,19 +33,35 @@ impl<F: Read + Seek> Verified<F> {
     /// Fills a store that is empty, or that a restore has left halfway. From the first write to the
     /// last, the store's format says so, and nothing else will open it. `nonce` must be random.
     pub async fn restore(mut self, store: &Store, nonce: u64) -> Result<()> {
-        let store = &store.patient();
-        let name = format!("{}-{}-{:08x}", self.header.taken_at, self.rows, self.checksum);
-        prepare(store, &name, nonce).await?;
-
-        let mut pass = Pass::begin(&mut self.file)?;
-        while let Some(writes) = pass.writes()? {
-            store.write_all(writes).await?;
-        }
-        if pass.reader.checksum() != self.checksum {
-            return Err(Error::Changed);
-        }
-        stamp::finish(store, &name, self.header, nonce.wrapping_add(1)).await
+        fill(store, &mut self.file, self.header, self.rows, self.checksum, nonce).await
     }
+}
+
+trait ReadSeek: Read + Seek {}
+
+impl<F: Read + Seek> ReadSeek for F {}
+
+#[boxed(?Send)]
+async fn fill(
+    store: &Store,
+    file: &mut dyn ReadSeek,
+    header: Header,
+    rows: u64,
+    checksum: u32,
+    nonce: u64,
+) -> Result<()> {
+    let store = &store.patient();
+    let name = format!("{}-{rows}-{checksum:08x}", header.taken_at);
+    prepare(store, &name, nonce).await?;
+
+    let mut pass = Pass::begin(file)?;
+    while let Some(writes) = pass.writes()? {
+        store.write_all(writes).await?;
+    }
+    if pass.reader.checksum() != checksum {
+        return Err(Error::Changed);
+    }
+    stamp::finish(store, &name, header, nonce.wrapping_add(1)).await
 }
 
 async fn prepare(store: &Store, backup: &str, nonce: u64) -> Result<()> {

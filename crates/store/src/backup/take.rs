@@ -8,7 +8,7 @@ use super::{
     order::{self, Part},
     stamp,
 };
-use crate::{KeyRange, Row, Snapshot, Store, Table, format};
+use crate::{KeyRange, Row, Snapshot, Store, Table, boxed, format};
 
 /// A block takes no further row once it is this large.
 const BLOCK_BYTES: usize = 1 << 20;
@@ -20,7 +20,12 @@ pub enum Origin {
 }
 
 /// Returns the number of rows. `taken_at` is now, in seconds since 1970.
-pub async fn take(mut origin: Origin, file: impl io::Write, taken_at: i64) -> Result<u64> {
+pub async fn take(origin: Origin, mut file: impl io::Write, taken_at: i64) -> Result<u64> {
+    write_backup(origin, &mut file, taken_at).await
+}
+
+#[boxed(?Send)]
+async fn write_backup(mut origin: Origin, file: &mut dyn io::Write, taken_at: i64) -> Result<u64> {
     let only_stamp = KeyRange::new(format::KEY.into(), format!("{}\0", format::KEY));
     let row = origin.scan(Table::System, only_stamp, 1).await?.pop();
     let row = row.ok_or_else(|| crate::Error::Refused("it has not been set up".into()))?;
@@ -72,7 +77,7 @@ async fn copy(
 fn page_size(table: Table) -> usize {
     match table {
         // A row can run to megabytes.
-        Table::CountHeads | Table::UnreadableMessages => 2,
+        Table::ShardStates | Table::UnreadableMessages => 2,
         _ if table.has_large_rows() => 200,
         _ => 1000,
     }

@@ -1,4 +1,4 @@
-//! Creates tables, and mends their column family.
+//! Creates tables, and fixes their column family.
 
 use std::{collections::HashMap, time::Duration};
 

@@ -80,10 +80,10 @@ impl Cluster {
         format!("{}/tables/{}", self.instance, table.name())
     }
 
-    /// Channels take turns, so a retry avoids the connection that just failed.
+    /// Channels are used in rotation, so a retry avoids the connection that just failed.
     pub fn client(&self) -> BigtableClient<Channel> {
-        let turn = self.pool.next.fetch_add(1, Ordering::Relaxed) % CHANNELS;
-        BigtableClient::new(self.pool.data[turn].clone()).max_decoding_message_size(RESPONSE_BYTES)
+        let index = self.pool.next.fetch_add(1, Ordering::Relaxed) % CHANNELS;
+        BigtableClient::new(self.pool.data[index].clone()).max_decoding_message_size(RESPONSE_BYTES)
     }
 
     pub fn admin_channel(&self) -> Channel {

@@ -50,18 +50,18 @@ pub async fn conditional(cluster: &Cluster, write: Write, expect: Expect) -> Res
 pub async fn many(cluster: &Cluster, writes: Vec<Write>) -> Vec<Result<()>> {
     let mut results = Vec::with_capacity(writes.len());
     let mut batches = Vec::new();
-    for (place, Write { table, key, change }) in writes.into_iter().enumerate() {
+    for (index, Write { table, key, change }) in writes.into_iter().enumerate() {
         match mutations(change) {
             Ok(mutations) => {
                 let entry = Entry { row_key: key.into_bytes(), mutations, idempotency: None };
-                add(&mut batches, table, place, entry);
+                add(&mut batches, table, index, entry);
             }
-            Err(error) => results.push((place, Err(error))),
+            Err(error) => results.push((index, Err(error))),
         }
     }
     let calls: Vec<_> = batches.into_iter().map(|batch| send(cluster, batch)).collect();
     results.extend(join_all(calls).await.into_iter().flatten());
-    results.sort_unstable_by_key(|(place, _)| *place);
+    results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
@@ -70,19 +70,19 @@ struct Batch {
     table: Table,
     entries: Vec<Entry>,
     /// Where each entry stood among the caller's writes.
-    places: Vec<usize>,
+    indexes: Vec<usize>,
     mutations: usize,
 }
 
-fn add(batches: &mut Vec<Batch>, table: Table, place: usize, entry: Entry) {
+fn add(batches: &mut Vec<Batch>, table: Table, index: usize, entry: Entry) {
     let mutations = entry.mutations.len();
     match batches.iter_mut().rfind(|batch| batch.table == table) {
         Some(batch) if batch.mutations + mutations <= MUTATIONS_IN_A_REQUEST => {
             batch.entries.push(entry);
-            batch.places.push(place);
+            batch.indexes.push(index);
             batch.mutations += mutations;
         }
-        _ => batches.push(Batch { table, entries: vec![entry], places: vec![place], mutations }),
+        _ => batches.push(Batch { table, entries: vec![entry], indexes: vec![index], mutations }),
     }
 }
 
@@ -94,7 +94,7 @@ async fn send(cluster: &Cluster, batch: Batch) -> Vec<(usize, Result<()>)> {
         _ => Error::Unavailable("Bigtable gave no answer for this row".into()),
     };
     let results = replies.into_iter().map(|reply| reply.unwrap_or_else(|| Err(unanswered.clone())));
-    batch.places.into_iter().zip(results).collect()
+    batch.indexes.into_iter().zip(results).collect()
 }
 
 async fn stream(

@@ -1,11 +1,11 @@
 //! The embedded engine: one SQLite table for each [`Table`], one SQLite row for each [`Row`].
 
+mod batcher;
 mod codec;
 mod files;
 mod readers;
 mod snapshot;
 mod statements;
-mod trips;
 mod writer;
 
 use std::{fs, io, path::Path, sync::Arc, time::Duration};
@@ -15,8 +15,8 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 
 pub use self::snapshot::Snapshot;
 use self::{
+    batcher::Batcher,
     readers::Readers,
-    trips::Trips,
     writer::{Task, Writer},
 };
 use crate::{Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write};
@@ -27,9 +27,9 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 const FEW_KEYS: usize = 32;
 
 pub struct Sqlite {
-    // Declared first, so that the writer closes last and folds the log into the database.
-    readers: Arc<Trips<Readers>>,
-    writer: Arc<Trips<Writer>>,
+    // Declared first, so that the writer closes last and checkpoints the log into the database.
+    readers: Arc<Batcher<Readers>>,
+    writer: Arc<Batcher<Writer>>,
 }
 
 impl Sqlite {
@@ -47,8 +47,8 @@ impl Sqlite {
             Ok(()) => error,
         })?;
         Ok(Self {
-            readers: Trips::new(Readers::new(writer.files.clone())),
-            writer: Trips::new(writer),
+            readers: Batcher::new(Readers::new(writer.files.clone())),
+            writer: Batcher::new(writer),
         })
     }
 
@@ -71,7 +71,7 @@ impl Engine for Sqlite {
         if keys.len() <= FEW_KEYS && !table.has_large_rows() {
             return self.readers.ask((table, keys)).await;
         }
-        self.readers.errand.read(move |connection| statements::get(connection, table, keys)).await
+        self.readers.handler.read(move |connection| statements::get(connection, table, keys)).await
     }
 
     async fn scan(
@@ -82,7 +82,7 @@ impl Engine for Sqlite {
         _: Source,
     ) -> Result<Vec<Row>> {
         self.readers
-            .errand
+            .handler
             .read(move |connection| statements::scan(connection, table, &range, limit))
             .await
     }

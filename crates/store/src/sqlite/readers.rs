@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
-use super::{connect, files::Files, statements, trips::Errand, unavailable};
+use super::{batcher::BatchHandler, connect, files::Files, statements, unavailable};
 use crate::{Result, Row, Table};
 
 const READERS: usize = 8;
@@ -14,12 +14,12 @@ const READERS: usize = 8;
 pub struct Readers {
     files: Arc<Files>,
     idle: Arc<Mutex<Vec<Connection>>>,
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 impl Readers {
     pub fn new(files: Arc<Files>) -> Self {
-        Self { files, idle: Arc::default(), turns: Arc::new(Semaphore::new(READERS)) }
+        Self { files, idle: Arc::default(), permits: Arc::new(Semaphore::new(READERS)) }
     }
 
     /// Runs a query off the serving threads, in one transaction, which takes the read lock once.
@@ -27,10 +27,10 @@ impl Readers {
         &self,
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let turn = self.turns.clone().acquire_owned().await.map_err(unavailable)?;
+        let permit = self.permits.clone().acquire_owned().await.map_err(unavailable)?;
         let (files, idle) = (self.files.clone(), self.idle.clone());
         let read = move || {
-            let _turn = turn;
+            let _permit = permit;
             files.last_check()?;
             let connection = idle.lock().pop();
             let open = || files.check().and_then(|()| connect(&files.database));
@@ -44,13 +44,13 @@ impl Readers {
 }
 
 /// Reads of a few small rows.
-impl Errand for Readers {
+impl BatchHandler for Readers {
     type Request = (Table, Vec<String>);
     type Answer = Vec<Row>;
 
     /// Several, so that one slow page of the disk does not hold up all small reads.
-    const COURIERS: usize = 4;
-    const LOAD: usize = 64;
+    const CONCURRENCY: usize = 4;
+    const BATCH_WEIGHT: usize = 64;
 
     fn weight(_: &Self::Request) -> usize {
         1

@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use super::{connect, statements, try_the_folder, unavailable};
 use crate::{KeyRange, Result, Row, Table};
 
-/// Until it is dropped, the write-ahead log cannot be folded into the database, and grows.
+/// Until it is dropped, the write-ahead log cannot be checkpointed into the database, and grows.
 pub struct Snapshot {
     connection: Connection,
     tables: Vec<String>,

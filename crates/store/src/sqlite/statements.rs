@@ -40,7 +40,8 @@ pub fn create_tables(connection: &Connection) -> Result<()> {
         // Small rows are quickest inside the key's own tree. Large ones would be read in full at
         // each comparison there. Codes are met in no order, so their keys get a tree of their
         // own too: a tenth of the pages for a new one to land in, and half the depth.
-        let keys_apart = table.has_large_rows() || matches!(table, Table::Urls | Table::Stems);
+        let keys_apart =
+            table.has_large_rows() || matches!(table, Table::Urls | Table::AliasPrefixes);
         let layout = if keys_apart { "STRICT" } else { "STRICT, WITHOUT ROWID" };
         connection.execute_batch(&format!(
             "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY NOT NULL, cells BLOB NOT NULL) \

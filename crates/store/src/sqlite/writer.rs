@@ -14,7 +14,7 @@ use std::{
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{connect, files::Files, statements, trips::Errand, unavailable};
+use super::{batcher::BatchHandler, connect, files::Files, statements, unavailable};
 use crate::{Error, Expect, Result, Write};
 
 /// How often the files are checked while nothing is written.
@@ -60,12 +60,12 @@ impl Writer {
 }
 
 /// One commit for many callers' tasks, which returns once they are on disk.
-impl Errand for Writer {
+impl BatchHandler for Writer {
     type Request = Vec<Task>;
     type Answer = Outcomes;
 
-    const COURIERS: usize = 1;
-    const LOAD: usize = 4000;
+    const CONCURRENCY: usize = 1;
+    const BATCH_WEIGHT: usize = 4000;
 
     fn weight(tasks: &Vec<Task>) -> usize {
         tasks.len()

@@ -36,7 +36,7 @@ async fn every_cell_but_the_visitor_keys_goes_to_bigtable_and_back_with_its_vers
         writes.push(Write::put(table, "k".repeat(4096), cells));
     }
     writes.extend(["a", "b", "c"].map(|key| {
-        Fields::new().bytes("plan", vec![7_u8; 3 << 20]).put(Table::CountHeads, key, 9)
+        Fields::new().bytes("plan", vec![7_u8; 3 << 20]).put(Table::ShardStates, key, 9)
     }));
     first.store.patient().write_all(writes).await.unwrap();
     let mut wanted = contents(&first.store).await;
@@ -148,7 +148,7 @@ async fn snapshot_holds_one_moment_and_stops_no_writer() {
 
 /// Before each of the backup's reads, the store's writers go through another whole step.
 #[tokio::test(flavor = "multi_thread")]
-async fn live_backup_has_no_counter_ahead_of_its_head_nor_index_ahead_of_its_link() {
+async fn live_backup_has_no_counter_ahead_of_its_shard_state_nor_index_ahead_of_its_link() {
     let live = TempStore::sqlite().await;
     let (engine, steps) = (live.engine.clone(), AtomicU64::new(1));
     live.faults.set(move |_| {
@@ -164,14 +164,14 @@ async fn live_backup_has_no_counter_ahead_of_its_head_nor_index_ahead_of_its_lin
 
     let rows = contents(&restored).await;
     let age = |wanted| rows.iter().find(|(table, _)| *table == wanted).unwrap().1.version();
-    let mut pairs = COUNTERS.map(|counter| (counter, Table::CountHeads)).to_vec();
+    let mut pairs = COUNTERS.map(|counter| (counter, Table::ShardStates)).to_vec();
     pairs.extend([
-        (Table::CountHeads, Table::CountedBatches),
+        (Table::ShardStates, Table::CountedBatches),
         (Table::ClickBlocks, Table::System),
         (Table::LinkTotals, Table::Urls),
         (Table::Erasures, Table::Urls),
         (Table::UserUrls, Table::Urls),
-        (Table::Urls, Table::Stems),
+        (Table::Urls, Table::AliasPrefixes),
         (Table::Urls, Table::Users),
         (Table::Urls, Table::LinkUses),
     ]);

@@ -117,7 +117,7 @@ async fn engine_starts_during_an_outage_and_recovers_from_each() {
     for _ in 0..2 {
         assert_unavailable(engine.get(TABLE, owned(&["k"]), Source::Primary).await);
         assert_unavailable(engine.write(put("k", 2, "lost")).await);
-        proxy.mend();
+        proxy.restore();
         assert_recovers(&engine).await;
         proxy.cut();
     }
@@ -135,7 +135,7 @@ async fn connection_that_hangs_is_given_up_and_replaced() {
     // Shorter than the call's own timeout, so only the keep-alive can end it.
     let hung = timeout(Duration::from_secs(50), engine.write(put("k", 1, "x"))).await;
     assert_unavailable(hung.unwrap());
-    proxy.mend();
+    proxy.restore();
     assert_recovers(&engine).await;
 }
 

@@ -11,3 +11,4 @@ mod rows;
 mod scripted;
 mod sqlite;
 mod update;
+mod versioned;
