@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use crate::record::{Entries, Entry, Visit};
+use crate::record::{Click, Entries, Entry};
 
 const MESSAGE_FORMAT: u8 = 1;
 const HEADER_BYTES: usize = 1 + 16 + 4 + 4;
@@ -42,21 +42,21 @@ pub enum BadMessage {
 
 impl Batch {
     /// A batch that no journal holds, for sample data and tests. `segment` must be random.
-    pub fn of<'a>(segment: u128, visits: impl IntoIterator<Item = Visit<'a>>) -> Self {
+    pub fn of<'a>(segment: u128, clicks: impl IntoIterator<Item = Click<'a>>) -> Self {
         let mut records = Vec::new();
-        for visit in visits {
+        for click in clicks {
             let at = records.len();
-            records.resize(at + visit.size(), 0);
-            visit.write(segment, &mut records[at..]);
+            records.resize(at + click.size(), 0);
+            click.write(segment, &mut records[at..]);
         }
         let id = BatchId { segment, start: 0, end: records.len() as u32 };
         Self { id, records: records.into() }
     }
 
     /// Its clicks, in the order in which they were answered. A torn record is skipped.
-    pub fn visits(&self) -> impl Iterator<Item = Visit<'_>> {
+    pub fn clicks(&self) -> impl Iterator<Item = Click<'_>> {
         Entries::new(self.id.segment, &self.records).filter_map(|(_, entry)| match entry {
-            Entry::Visit(visit) => Some(visit),
+            Entry::Click(click) => Some(click),
             Entry::Seal => None,
         })
     }

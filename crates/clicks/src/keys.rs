@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range};
 
-use model::{LinkId, UserId};
+use model::{LinkId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 use store::{Format, KeyRange};
 
@@ -55,7 +55,7 @@ pub fn quarter_of(millis: i64) -> Quarter {
     day.quarter(within / QUARTER_MILLIS)
 }
 
-/// A part of the counters with a head of its own. Each link belongs to one.
+/// A part of the counters with a state row of its own. Each link belongs to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Shard(pub u16);
 
@@ -94,7 +94,7 @@ pub fn rollups(subject: impl fmt::Display, periods: Range<u32>) -> KeyRange {
 /// The clicks on one link on one day. The keys of their blocks begin with this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LinkDay {
-    pub owner: UserId,
+    pub owner: WorkspaceId,
     pub day: Day,
     pub link: LinkId,
 }
@@ -127,6 +127,6 @@ impl fmt::Display for LinkDay {
 }
 
 /// An owner's blocks for some days.
-pub fn blocks(owner: UserId, days: Range<Day>) -> KeyRange {
+pub fn blocks(owner: WorkspaceId, days: Range<Day>) -> KeyRange {
     KeyRange::new(format!("{owner}#{}", days.start), format!("{owner}#{}", days.end))
 }

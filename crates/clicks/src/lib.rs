@@ -1,20 +1,22 @@
 //! The click pipeline.
 //!
 //! ```text
-//! Recorder > Journal > pump > [PubSub] > Worker > blocks and rollups in the store > Reports
+//! Recorder > Journal > drain > [Queue] > Worker > blocks and rollups in the store > Reports
 //! ```
 //!
-//! A click that was answered is counted exactly once. `docs/clicks.md` says how.
+//! A click that was answered is counted exactly once. The `count` module says how.
 
 mod batch;
 mod compute;
 mod count;
+mod drain;
 mod enrich;
 mod error;
 mod journal;
 mod keys;
+#[cfg(feature = "pubsub")]
 mod pubsub;
-mod pump;
+mod queue;
 mod record;
 mod recorder;
 mod report;
@@ -24,13 +26,15 @@ mod visitor_keys;
 
 pub use batch::{BadMessage, Batch, BatchId};
 pub use compute::spawn_scan;
-pub use count::{Janitor, Worker, erase_owner, erasure};
-pub use enrich::{Agent, Place, Places, referrer_host};
+pub use count::{Cleanup, Worker, erase_owner, erasure};
+pub use drain::{drain, keep_draining};
+pub use enrich::{Agent, GeoIp, Location, referrer_host};
 pub use error::{Error, Result};
 pub use journal::Journal;
+#[cfg(feature = "pubsub")]
 pub use pubsub::{PubSub, PubSubConfig};
-pub use pump::{drain, pump};
-pub use record::{Network, Visit};
+pub use queue::Queue;
+pub use record::{Click, Network};
 pub use recorder::{Recorder, Request};
 pub use report::{ClickRow, ClickRows, LinkCounts, Report, Reports, Scope, Window};
 pub use sink::Sink;

@@ -6,12 +6,12 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use model::{LinkId, UserId};
+use model::{LinkId, WorkspaceId};
 
-const VISIT: u8 = 0xC1;
+const CLICK: u8 = 0xC1;
 const SEAL: u8 = 0xC2;
 const FRAME_BYTES: usize = 1 + 2 + 4;
-/// A visit's payload before its user agent and referrer.
+/// A click's payload before its user agent and referrer.
 const FIXED_BYTES: usize = 12 + 12 + 8 + 1 + 1 + 8 + 7 + 2 + 2;
 pub(crate) const USER_AGENT_BYTES: usize = 512;
 const REFERRER_BYTES: usize = 300;
@@ -20,9 +20,9 @@ pub(crate) const SEAL_BYTES: usize = FRAME_BYTES;
 
 /// One answered redirect. Longer user agents and referrers are cut when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Visit<'a> {
+pub struct Click<'a> {
     pub link: LinkId,
-    pub owner: UserId,
+    pub owner: WorkspaceId,
     /// Milliseconds since 1970.
     pub at: i64,
     pub is_head: bool,
@@ -68,7 +68,7 @@ impl Network {
     }
 }
 
-impl<'a> Visit<'a> {
+impl<'a> Click<'a> {
     pub(crate) fn size(&self) -> usize {
         let (user_agent, referrer) = self.bounded();
         FRAME_BYTES + FIXED_BYTES + user_agent.len() + referrer.len()
@@ -94,7 +94,7 @@ impl<'a> Visit<'a> {
         put(&(user_agent.len() as u16).to_le_bytes());
         put(user_agent);
         put(referrer);
-        frame(VISIT, segment, record);
+        frame(CLICK, segment, record);
     }
 
     fn read(payload: &'a [u8]) -> Option<Self> {
@@ -109,7 +109,7 @@ impl<'a> Visit<'a> {
         let (user_agent, referrer) = rest.split_at_checked(u16::from_le_bytes(*length).into())?;
         Some(Self {
             link: LinkId(*link),
-            owner: UserId(*owner),
+            owner: WorkspaceId(*owner),
             at: i64::from_le_bytes(*at),
             is_head: flags & 1 != 0,
             is_prefetch: flags & 2 != 0,
@@ -149,7 +149,7 @@ fn checksum(segment: u128, body: &[u8]) -> [u8; 4] {
 }
 
 pub(crate) enum Entry<'a> {
-    Visit(Visit<'a>),
+    Click(Click<'a>),
     Seal,
 }
 
@@ -174,7 +174,7 @@ impl<'a> Entries<'a> {
         let (body, expected) = bytes.get(..length)?.split_last_chunk()?;
         let payload = body.get(3..).filter(|_| checksum(self.segment, body) == *expected)?;
         match marker {
-            VISIT => Some((length, Entry::Visit(Visit::read(payload)?))),
+            CLICK => Some((length, Entry::Click(Click::read(payload)?))),
             SEAL => Some((length, Entry::Seal)),
             _ => None,
         }
@@ -183,7 +183,7 @@ impl<'a> Entries<'a> {
     /// The first record behind some damage, and where it starts.
     #[cold]
     fn search(&self, bytes: &'a [u8]) -> Option<(usize, (usize, Entry<'a>))> {
-        let starts = bytes.iter().enumerate().filter(|&(_, &byte)| byte == VISIT || byte == SEAL);
+        let starts = bytes.iter().enumerate().filter(|&(_, &byte)| byte == CLICK || byte == SEAL);
         let whole = starts.map(|(at, _)| at).find_map(|at| Some((at, self.read(&bytes[at..])?)));
         let damaged = match whole {
             Some((at, _)) => at,

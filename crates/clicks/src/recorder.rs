@@ -2,15 +2,15 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use model::{LinkId, Timestamp, UserId};
+use model::{LinkId, Timestamp, WorkspaceId};
 
-use crate::{Journal, Network, Visit, VisitorKeys};
+use crate::{Click, Journal, Network, VisitorKeys};
 
 /// What the redirect knows about a request that it is about to answer.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub link: LinkId,
-    pub owner: UserId,
+    pub owner: WorkspaceId,
     pub at: Timestamp,
     pub is_head: bool,
     pub is_prefetch: bool,
@@ -32,7 +32,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn record(&self, request: &Request<'_>) {
         let at = request.at.as_millisecond();
-        self.journal.append(&Visit {
+        self.journal.append(&Click {
             link: request.link,
             owner: request.owner,
             at,

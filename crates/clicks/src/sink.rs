@@ -1,4 +1,4 @@
-//! Where batches go: the counter, or Pub/Sub on the way to one.
+//! Where batches go: the counter, or a queue on the way to one.
 
 use std::time::Duration;
 
@@ -19,10 +19,16 @@ pub trait Sink: Send {
     async fn flush(&mut self) -> Result<()>;
 
     /// How long to let clicks gather before the next round, given how long the last one took.
-    fn rest(&self, last_round: Duration) -> Duration;
+    fn pause_after(&self, last_round: Duration) -> Duration;
 
     /// How long the round in hand is worth keeping open, from its start, while batches still come.
-    fn patience(&self) -> Duration {
+    fn linger(&self) -> Duration {
         Duration::ZERO
+    }
+}
+
+impl<S: Sink + 'static> From<S> for Box<dyn Sink> {
+    fn from(sink: S) -> Self {
+        Box::new(sink)
     }
 }

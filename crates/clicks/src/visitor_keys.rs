@@ -7,11 +7,24 @@ use std::{hash::Hasher, net::IpAddr, time::Duration};
 
 use model::{Clock, Random};
 use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
-use store::{Decision, Fields, KeyRange, Row, Store, Table};
+use store::{
+    Decision, Fields, KeyRange, Row, Store, Table, boxed,
+    versioned::{Versioned, encode},
+};
 use tokio::time::sleep;
 
 use crate::keys::Day;
+
+const COLUMN: &str = "key";
+
+#[derive(Serialize, Deserialize)]
+struct StoredKey([u8; 16]);
+
+impl Versioned<'_> for StoredKey {
+    const VERSION: u8 = 1;
+}
 
 pub struct VisitorKeys {
     store: Store,
@@ -40,6 +53,7 @@ impl VisitorKeys {
     }
 
     /// Gets the keys for today and tomorrow, making them if nobody has, and destroys older ones.
+    #[boxed]
     pub async fn refresh(&self) -> store::Result<()> {
         let today = Day::of(self.clock.now().as_millisecond());
         self.held.write().retain(|(day, _)| *day >= today);
@@ -54,6 +68,7 @@ impl VisitorKeys {
     }
 
     /// Refreshes for ever.
+    #[boxed]
     pub async fn keep_fresh(&self) {
         loop {
             let refreshed = self.refresh().await;
@@ -67,11 +82,18 @@ impl VisitorKeys {
     async fn agree_on(&self, day: Day) -> store::Result<[u8; 16]> {
         let fresh: [u8; 16] = self.random.bytes();
         let decide = |row: Option<&Row>| match row {
-            Some(row) => {
-                row.bytes("key").try_into().map(Decision::Leave).map_err(|_| row.damaged("key"))
+            Some(row) => read_key(row).map(Decision::Leave),
+            None => {
+                let fields = Fields::new().bytes(COLUMN, encode(&StoredKey(fresh))?);
+                Ok(Decision::Write(fields, fresh))
             }
-            None => Ok(Decision::Write(Fields::new().bytes("key", fresh), fresh)),
         };
         self.store.update(Table::VisitorKeys, &day.to_string(), self.random.u64(), decide).await
     }
+}
+
+/// Formats 1 to 3 stored the bare key, which can begin with any bytes: its length tells it apart.
+fn read_key(row: &Row) -> store::Result<[u8; 16]> {
+    <[u8; 16]>::try_from(row.bytes(COLUMN))
+        .or_else(|_| row.decode(COLUMN).map(|StoredKey(key)| key))
 }

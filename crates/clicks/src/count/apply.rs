@@ -1,22 +1,22 @@
-//! The plan that counts batches, and what it changes.
+//! The commit that counts batches, and what it changes.
 
 use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
-use model::UserId;
+use model::WorkspaceId;
 use serde::{Deserialize, Serialize};
 use store::{Row, Table, Version, Write};
 
 use super::{
-    fold::{Fold, can_stay_loose, folded},
-    head::Head,
+    merge::{Merge, can_stay_unmerged, merge_writes},
     rollups::{Addition, Counted, with_additions},
+    writer::CommitWriter,
 };
 use crate::{
     Result,
     compute::compute,
     keys::{Day, LinkDay, Shard},
-    summary::{Block, Life, Loose, Totals, or_restart, put},
+    summary::{Block, ErasureState, Totals, UnmergedBlock, put},
 };
 
 /// Bounds the rows in memory, and how long another write waits behind ours.
@@ -28,26 +28,26 @@ pub struct Counting {
     pub marks: Vec<String>,
     /// In order of owner, day and link.
     pub blocks: Vec<(LinkDay, Bytes)>,
-    /// True of a plan that a worker of format 2 began, and may be applying still.
+    /// True of a commit that a worker of format 2 or older began, and may be applying still.
     #[serde(skip)]
-    pub leaves_none_loose: bool,
+    pub merges_at_once: bool,
 }
 
-/// What a plan changes once all its links' blocks and rollups are written.
+/// What a commit changes once all its links' blocks and rollups are written.
 #[derive(Default)]
-struct Last {
-    owners: BTreeMap<(UserId, Day), Addition>,
+struct FinalWrites {
+    owners: BTreeMap<(WorkspaceId, Day), Addition>,
     totals: Vec<Write>,
 }
 
-/// A plan's work on some of its links.
-struct Step {
+/// A commit's work on some of its links.
+struct Chunk {
     shard: Shard,
     epoch: Version,
-    leaves_none_loose: bool,
+    merges_at_once: bool,
     blocks: Vec<Write>,
-    folds: Vec<Fold>,
-    last: Last,
+    merges: Vec<Merge>,
+    last: FinalWrites,
 }
 
 impl Counting {
@@ -56,13 +56,13 @@ impl Counting {
     }
 
     /// Returns, for each of its blocks, whose it is.
-    pub async fn apply(self, head: &Head, epoch: Version) -> Result<Vec<LinkDay>> {
-        let Self { marks, mut blocks, leaves_none_loose } = self;
-        let Head { ref store, shard } = *head;
+    pub async fn apply(self, writer: CommitWriter<'_>) -> Result<Vec<LinkDay>> {
+        let Self { marks, mut blocks, merges_at_once } = self;
+        let CommitWriter { store, shard, epoch, .. } = writer;
         blocks.sort_by_key(|(of, _)| (of.owner, of.link));
         let counted = blocks.iter().map(|(of, _)| *of).collect();
 
-        let (mut blocks, mut last) = (blocks.into_iter().peekable(), Last::default());
+        let (mut blocks, mut last) = (blocks.into_iter().peekable(), FinalWrites::default());
         while blocks.peek().is_some() {
             let mut some: Vec<_> = blocks.by_ref().take(LINKS_AT_ONCE).collect();
             while let Some(more) =
@@ -74,28 +74,28 @@ impl Counting {
             // sure to find the rollups at this epoch or past it, and leaves them alone.
             let keys = some.iter().map(|(of, _)| of.link.to_string()).collect();
             let totals = store.get_many(Table::LinkTotals, keys).await?;
-            let mut step =
-                Step { shard, epoch, leaves_none_loose, blocks: vec![], folds: vec![], last };
-            let step = compute(move || step.add_links(&some, &totals).map(|()| step)).await?;
-            store.write_all(step.blocks).await?;
-            store.write_all(folded(store, shard, epoch, step.folds).await?).await?;
-            last = step.last;
+            let mut chunk =
+                Chunk { shard, epoch, merges_at_once, blocks: vec![], merges: vec![], last };
+            let chunk = compute(move || chunk.add_links(&some, &totals).map(|()| chunk)).await?;
+            writer.write_all(chunk.blocks).await?;
+            writer.write_all(merge_writes(store, shard, epoch, chunk.merges).await?).await?;
+            last = chunk.last;
         }
 
         let mut owners = last.owners.into_values().peekable();
         while owners.peek().is_some() {
             let some = owners.by_ref().take(LINKS_AT_ONCE).collect();
-            store.write_all(with_additions(store, shard, epoch, some).await?).await?;
+            writer.write_all(with_additions(store, shard, epoch, some).await?).await?;
         }
         // Last, so that whoever sees a link's new total finds its reports complete.
-        store.write_all(last.totals).await?;
+        writer.write_all(last.totals).await?;
         let marks = marks.into_iter().map(|mark| put(Table::CountedBatches, mark, 1, Vec::new()));
-        store.write_all(marks.collect()).await?;
+        writer.write_all(marks.collect()).await?;
         Ok(counted)
     }
 }
 
-impl Step {
+impl Chunk {
     fn add_links(
         &mut self,
         blocks: &[(LinkDay, Bytes)],
@@ -109,8 +109,8 @@ impl Step {
 
     fn add_link(&mut self, blocks: &[(LinkDay, Bytes)], row: Option<&Row>) -> store::Result<()> {
         let (LinkDay { owner, link, .. }, epoch) = (blocks[0].0, self.epoch);
-        let mut totals = or_restart(row.map(Totals::read));
-        if totals.life != Life::Counted {
+        let mut totals = Totals::read(row)?;
+        if totals.state != ErasureState::Counted {
             return Ok(());
         }
         let mut new = Vec::with_capacity(blocks.len());
@@ -130,14 +130,19 @@ impl Step {
         if row.is_some_and(|row| row.version() >= epoch) {
             return Ok(());
         }
-        if !self.leaves_none_loose && can_stay_loose(link, &totals.loose, &new) {
-            totals.loose.extend(new.iter().map(|&(day, _)| Loose {
+        if !self.merges_at_once && can_stay_unmerged(link, &totals.unmerged, &new) {
+            totals.unmerged.extend(new.iter().map(|&(day, _)| UnmergedBlock {
                 day,
                 shard: self.shard,
                 epoch,
             }));
         } else {
-            self.folds.push(Fold { link, owner, loose: std::mem::take(&mut totals.loose), new });
+            self.merges.push(Merge {
+                link,
+                owner,
+                unmerged: std::mem::take(&mut totals.unmerged),
+                new,
+            });
         }
         self.last.totals.push(totals.write(link, epoch)?);
         Ok(())

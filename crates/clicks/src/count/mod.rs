@@ -1,28 +1,29 @@
 //! Counting exactly once on single-row atomicity.
 //!
-//! Each shard has a head. A worker opens a *plan* in it by a conditional write, applies the plan,
-//! and closes the head. The head's version is the plan's *epoch*. A counter is written as
-//! `old + delta` at that epoch, and only if it is older, so applying a plan twice writes the same
-//! cells, and a stalled worker's late write lies under newer ones. Whoever finds a plan open
-//! finishes it first.
+//! Each shard has a state row. A worker puts a *pending commit* in it by a conditional write,
+//! applies the commit, and clears the row. The row's version is the commit's *epoch*. A counter is
+//! written as `old + delta` at that epoch, and only if it is older, so applying a commit twice
+//! writes the same cells, and a stalled worker's late write lies under newer ones. Whoever finds a
+//! commit pending finishes it first.
 
 mod apply;
+mod cleanup;
 mod erase;
-mod fold;
-mod head;
-mod janitor;
+mod merge;
 mod retention;
 mod rollups;
 mod round;
+mod shard_state;
 mod subtract;
 mod worker;
+mod writer;
 
 pub use self::{
+    cleanup::Cleanup,
     erase::{erase_owner, erasure},
-    janitor::Janitor,
     worker::Worker,
 };
 pub(crate) use self::{
-    fold::{Fold, folded},
+    merge::{Merge, merge_writes},
     retention::kept_since,
 };

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use store::{Fields, Format, KeyRange, Row, Store, Table, Write};
 
 use super::{
-    fold::{loose_before, totals_of},
-    head::{Head, Plan},
+    merge::{totals_of, unmerged_before},
+    shard_state::{PendingCommit, ShardState},
 };
 use crate::{
     Result,
@@ -36,7 +36,7 @@ pub async fn purge(store: &Store, format: Format, cutoff: Day) -> Result<()> {
         let LinkDay { owner, day, .. } = link_day(&oldest)?;
         let mut pages = store.pages(Table::ClickBlocks, keys::blocks(owner, day..cutoff), 200);
         while let Some(rows) = pages.next().await? {
-            fold_first(store, format, cutoff, &rows).await?;
+            merge_first(store, format, cutoff, &rows).await?;
             let blocks =
                 rows.iter().map(|row| Write::delete(Table::ClickBlocks, &row.key)).collect();
             // The blocks go last, since they are what leads to the quarters.
@@ -48,8 +48,8 @@ pub async fn purge(store: &Store, format: Format, cutoff: Day) -> Result<()> {
     Ok(())
 }
 
-/// Sees to it that none of these blocks is loose, since the daily rollups outlive them.
-async fn fold_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) -> Result<()> {
+/// Sees to it that none of these blocks is unmerged, since the daily rollups outlive them.
+async fn merge_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) -> Result<()> {
     let mut latest = BTreeMap::new();
     for row in blocks {
         let LinkDay { owner, link, .. } = link_day(row)?;
@@ -58,21 +58,25 @@ async fn fold_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) 
     }
     let links: Vec<_> = latest.keys().copied().collect();
     let totals = totals_of(store, &links).await?;
-    // Totals that are older than a block have yet to say whether it is loose.
+    // Totals that are older than a block have yet to say whether it is unmerged.
     latest.retain(|(link, _), epoch| {
         totals.get(&link.to_string()).is_none_or(|row| row.version() < *epoch)
     });
     let mut by_shard: BTreeMap<Shard, BTreeSet<_>> = BTreeMap::new();
-    for (link, owner) in loose_before(cutoff, &links, &totals).into_iter().chain(latest.into_keys())
+    for (link, owner) in
+        unmerged_before(cutoff, &links, &totals)?.into_iter().chain(latest.into_keys())
     {
         by_shard.entry(Shard::of(link, format)).or_default().insert((link, owner));
     }
     for (shard, links) in by_shard {
-        let (head, links) = (Head { store: store.clone(), shard }, Vec::from_iter(links));
+        let (shard_state, links) =
+            (ShardState { store: store.clone(), shard }, Vec::from_iter(links));
         loop {
-            let seen = head.settle().await?;
-            let loose = loose_before(cutoff, &links, &totals_of(store, &links).await?);
-            if loose.is_empty() || head.carry_out(Plan::Fold(loose), seen).await? {
+            let seen = shard_state.finish_pending().await?;
+            let unmerged = unmerged_before(cutoff, &links, &totals_of(store, &links).await?)?;
+            if unmerged.is_empty()
+                || shard_state.commit(PendingCommit::Merge(unmerged), seen).await?
+            {
                 break;
             }
         }
@@ -81,18 +85,18 @@ async fn fold_first(store: &Store, format: Format, cutoff: Day, blocks: &[Row]) 
 }
 
 fn quarters_of(blocks: &[Row], format: Format) -> store::Result<Vec<Write>> {
-    let mut doomed = BTreeSet::new();
+    let mut expired = BTreeSet::new();
     for row in blocks {
         let LinkDay { owner, day, link } = link_day(row)?;
         let shard = Shard::of(link, format);
         let clicks = Block::decode(row.bytes(VALUE))?.clicks;
         let quarters: BTreeSet<_> = clicks.iter().map(|click| click.at / QUARTER_MILLIS).collect();
         for quarter in quarters.into_iter().map(|index| day.quarter(index)) {
-            doomed
+            expired
                 .extend([keys::rollup(link, quarter, shard), keys::rollup(owner, quarter, shard)]);
         }
     }
-    Ok(doomed.into_iter().map(|key| Write::delete(Table::QuarterRollups, key)).collect())
+    Ok(expired.into_iter().map(|key| Write::delete(Table::QuarterRollups, key)).collect())
 }
 
 fn link_day(block: &Row) -> store::Result<LinkDay> {

@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map::Entry};
 
 use bytes::Bytes;
 use model::LinkId;
-use store::{Row, Store, Table, Version, Write};
+use store::{Row, Store, Table, Version, Write, versioned::encode};
 
 use crate::{
     Result,
     compute::compute,
     keys::{self, Day, QUARTER_MILLIS, Shard},
-    summary::{Block, QuarterRollup, Rollup, Sketch, encode, or_restart, put, read},
+    summary::{Block, QuarterRollup, Rollup, Sketch, put, read_or_zero},
 };
 
 /// A block that is stored, or is about to be.
@@ -30,7 +30,7 @@ pub struct Addition {
     subject: String,
     day: Day,
     blocks: Vec<Counted>,
-    /// The places in the day of the quarters that they have clicks in.
+    /// The indexes in the day of the quarters that they have clicks in.
     quarters: BTreeSet<u32>,
 }
 
@@ -100,10 +100,12 @@ impl Addition {
         for &index in &self.quarters {
             let key = self.quarter_key(index, shard);
             let row = stored.quarters.get(&key);
-            if let Some((rollup, visitors)) = sums.lacking_from(row)?.get(&index).map(Box::as_ref) {
-                let mut sum: QuarterRollup<'_> = or_restart(row.map(read));
+            if let Some(QuarterRollup(rollup, visitors)) =
+                sums.lacking_from(row)?.get(&index).map(Box::as_ref)
+            {
+                let mut sum: QuarterRollup<'_> = read_or_zero(row)?;
                 sum.0.add(rollup);
-                sum.0.settle();
+                sum.0.compact();
                 sum.1.add(visitors);
                 writes.push(put(Table::QuarterRollups, key, epoch, encode(&sum)?));
             }
@@ -111,8 +113,8 @@ impl Addition {
 
         let key = self.day_key(shard);
         let row = stored.visitors.get(&key);
-        let (mut visitors, more): (Sketch, _) =
-            (or_restart(row.map(read)), sums.lacking_from(row)?);
+        let mut visitors: Sketch = read_or_zero(row)?;
+        let more = sums.lacking_from(row)?;
         more.values().for_each(|quarter| visitors.add(&quarter.1));
         let estimate = visitors.estimate();
         if !more.is_empty() {
@@ -122,9 +124,9 @@ impl Addition {
         let row = stored.days.get(&key);
         let more = sums.lacking_from(row)?;
         if !more.is_empty() {
-            let mut sum: Rollup<'_> = or_restart(row.map(read));
+            let mut sum: Rollup<'_> = read_or_zero(row)?;
             more.values().for_each(|quarter| sum.add(&quarter.0));
-            sum.settle();
+            sum.compact();
             sum.visitors = estimate;
             writes.push(put(Table::DayRollups, key, epoch, encode(&sum)?));
         }
@@ -132,10 +134,10 @@ impl Addition {
     }
 }
 
-/// By their place in the day.
+/// By their index in the day.
 type Quarters<'a> = BTreeMap<u32, Box<QuarterRollup<'a>>>;
 
-/// What the blocks from some place onwards add up to. As a rule every row lacks them all.
+/// What the blocks from some index onwards add up to. As a rule every row lacks them all.
 struct Sums<'a> {
     blocks: &'a [Counted],
     by_start: BTreeMap<usize, Quarters<'a>>,
@@ -147,7 +149,7 @@ impl<'a> Sums<'a> {
         let start = self.blocks.partition_point(|block| block.epoch <= version);
         Ok(match self.by_start.entry(start) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(sum_up(&self.blocks[start..])?),
+            Entry::Vacant(entry) => entry.insert(sum_up(&self.blocks[start..])?),
         })
     }
 }
@@ -157,14 +159,14 @@ fn sum_up(blocks: &[Counted]) -> store::Result<Quarters<'_>> {
     for Counted { link, bytes, .. } in blocks {
         let block = Block::decode(bytes)?;
         for clicks in block.by_quarter() {
-            let (rollup, visitors) =
+            let QuarterRollup(rollup, visitors) =
                 &mut **quarters.entry(clicks[0].at / QUARTER_MILLIS).or_default();
             block.add_to(*link, clicks.iter(), rollup, visitors);
         }
     }
     for quarter in quarters.values_mut() {
-        quarter.0.settle();
-        quarter.1.settle();
+        quarter.0.compact();
+        quarter.1.compact();
     }
     Ok(quarters)
 }

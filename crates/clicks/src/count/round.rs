@@ -32,24 +32,24 @@ struct Pending {
     at: u32,
     visitor: [u8; 6],
     profile: Profile,
-    /// A place in the round's batches.
+    /// An index into the round's batches.
     batch: u16,
 }
 
 impl Round {
     pub fn add(&mut self, batch: &Batch, enricher: &mut Enricher) {
-        let Some(first) = batch.visits().next() else { return };
+        let Some(first) = batch.clicks().next() else { return };
         if self.batches.iter().any(|(id, _)| *id == batch.id) {
             return;
         }
-        let place = self.batches.len() as u16;
+        let index = self.batches.len() as u16;
         self.batches.push((batch.id, first.at));
-        for visit in batch.visits() {
-            let (day, at) = Day::split(visit.at);
-            let [visitor @ .., _, _] = visit.visitor.to_le_bytes();
-            let click = Pending { at, visitor, profile: enricher.profile(&visit), batch: place };
-            let group = LinkDay { owner: visit.owner, day, link: visit.link };
-            self.groups.entry(group).or_default().push(click);
+        for click in batch.clicks() {
+            let (day, at) = Day::split(click.at);
+            let [visitor @ .., _, _] = click.visitor.to_le_bytes();
+            let pending = Pending { at, visitor, profile: enricher.profile(&click), batch: index };
+            let group = LinkDay { owner: click.owner, day, link: click.link };
+            self.groups.entry(group).or_default().push(pending);
             self.clicks += 1;
         }
     }
@@ -66,7 +66,7 @@ impl Round {
     }
 
     /// Divides the round among the shards. Its profiles refer to `names`.
-    pub fn split(self, names: Vec<String>, format: Format) -> Vec<Share> {
+    pub fn split(self, names: Vec<String>, format: Format) -> Vec<ShardClicks> {
         let mut groups: Vec<_> = self.groups.into_iter().collect();
         groups.sort_unstable_by_key(|(group, _)| *group);
         let mut by_shard: BTreeMap<Shard, Vec<_>> = BTreeMap::new();
@@ -84,14 +84,14 @@ impl Round {
                 let mark = || format!("{shard}#{}#{id}", Day::of(at));
                 marks[usize::from(click.batch)].get_or_insert_with(mark);
             }
-            Share { shard, marks, groups, names: names.clone() }
+            ShardClicks { shard, marks, groups, names: names.clone() }
         };
         by_shard.into_iter().map(share).collect()
     }
 }
 
 /// One shard's part of a round.
-pub struct Share {
+pub struct ShardClicks {
     pub shard: Shard,
     /// For each of the round's batches with clicks here, the key that marks them as counted.
     marks: Vec<Option<String>>,
@@ -99,13 +99,13 @@ pub struct Share {
     names: std::sync::Arc<[String]>,
 }
 
-impl Share {
+impl ShardClicks {
     pub fn marks(&self) -> Vec<String> {
         self.marks.iter().flatten().cloned().collect()
     }
 
-    /// The plan that counts the batches with these marks.
-    pub fn plan(&self, marks: &[String]) -> store::Result<Counting> {
+    /// The commit that counts the batches with these marks.
+    pub fn to_commit(&self, marks: &[String]) -> store::Result<Counting> {
         let is_wanted = |mark: &Option<String>| mark.as_ref().is_some_and(|m| marks.contains(m));
         let wanted: Vec<bool> = self.marks.iter().map(is_wanted).collect();
         let mut blocks = Vec::new();
@@ -117,6 +117,6 @@ impl Share {
                 blocks.push((*group, Bytes::from(block)));
             }
         }
-        Ok(Counting { marks: marks.to_vec(), blocks, leaves_none_loose: false })
+        Ok(Counting { marks: marks.to_vec(), blocks, merges_at_once: false })
     }
 }

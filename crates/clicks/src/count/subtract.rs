@@ -4,12 +4,16 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use store::{Row, Store, Table, Version, Write};
+use store::{
+    Row, Table, Version, Write,
+    versioned::{decode, encode},
+};
 
+use super::writer::CommitWriter;
 use crate::{
     Result,
     compute::compute,
-    summary::{QuarterRollup, Rollup, Sketch, decode, encode, or_restart, put, read},
+    summary::{QuarterRollup, Rollup, Sketch, put, read},
 };
 
 const ROWS_AT_ONCE: usize = 2000;
@@ -40,10 +44,11 @@ pub struct Delta {
     pub value: Bytes,
 }
 
-pub async fn subtract(store: &Store, mut deltas: Vec<Delta>, epoch: Version) -> Result<()> {
+pub async fn subtract(writer: CommitWriter<'_>, mut deltas: Vec<Delta>) -> Result<()> {
+    let CommitWriter { store, epoch, .. } = writer;
     deltas.sort_by(|a, b| (a.counter, &a.key).cmp(&(b.counter, &b.key)));
     let mut deltas = deltas.into_iter().peekable();
-    let mut taker = Taker { epoch, visitors: HashMap::new() };
+    let mut subtractor = Subtractor { epoch, visitors: HashMap::new() };
     while let Some(counter) = deltas.peek().map(|delta| delta.counter) {
         // All the deltas for a row stay together, since it is written once.
         let mut some: Vec<Delta> = Vec::new();
@@ -56,19 +61,20 @@ pub async fn subtract(store: &Store, mut deltas: Vec<Delta>, epoch: Version) -> 
         let keys = some.iter().map(|delta| delta.key.clone()).collect();
         let rows = store.get_many(counter.table(), keys).await?;
         let writes;
-        (writes, taker) = compute(move || Ok((taker.take_all(&some, &rows)?, taker))).await?;
-        store.write_all(writes).await?;
+        (writes, subtractor) =
+            compute(move || Ok((subtractor.take_all(&some, &rows)?, subtractor))).await?;
+        writer.write_all(writes).await?;
     }
     Ok(())
 }
 
-struct Taker {
+struct Subtractor {
     epoch: Version,
     /// The estimate of each day's sketch as this epoch leaves it, by key.
     visitors: HashMap<String, u64>,
 }
 
-impl Taker {
+impl Subtractor {
     fn take_all(
         &mut self,
         deltas: &[Delta],
@@ -82,7 +88,7 @@ impl Taker {
             if row.version() < self.epoch {
                 writes.push(put(counter.table(), key.clone(), self.epoch, self.take(row, deltas)?));
             } else if *counter == Counter::DayVisitors {
-                self.visitors.insert(key.clone(), or_restart::<Sketch>(Some(read(row))).estimate());
+                self.visitors.insert(key.clone(), read::<Sketch>(row)?.estimate());
             }
         }
         Ok(writes)
@@ -91,16 +97,16 @@ impl Taker {
     fn take(&mut self, row: &Row, deltas: &[Delta]) -> store::Result<Vec<u8>> {
         match deltas[0].counter {
             Counter::Quarter => {
-                let mut sum: QuarterRollup<'_> = or_restart(Some(read(row)));
+                let mut sum: QuarterRollup<'_> = read(row)?;
                 for delta in deltas {
-                    let (rollup, visitors) = decode(&delta.value)?;
+                    let QuarterRollup(rollup, visitors) = decode(&delta.value)?;
                     sum.0.subtract(&rollup);
                     sum.1.subtract(&visitors);
                 }
                 encode(&sum)
             }
             Counter::DayVisitors => {
-                let mut sum: Sketch = or_restart(Some(read(row)));
+                let mut sum: Sketch = read(row)?;
                 for delta in deltas {
                     sum.subtract(&decode(&delta.value)?);
                 }
@@ -108,7 +114,7 @@ impl Taker {
                 encode(&sum)
             }
             Counter::Day => {
-                let mut sum: Rollup<'_> = or_restart(Some(read(row)));
+                let mut sum: Rollup<'_> = read(row)?;
                 for delta in deltas {
                     sum.subtract(&decode(&delta.value)?);
                 }

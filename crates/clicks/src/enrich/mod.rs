@@ -4,8 +4,8 @@ mod agent;
 mod bot;
 mod device;
 mod families;
+mod geoip;
 mod memo;
-mod place;
 mod referrer;
 
 use std::sync::Arc;
@@ -16,17 +16,17 @@ use model::Share;
 use self::memo::Memo;
 pub use self::{
     agent::Agent,
-    place::{Place, Places},
+    geoip::{GeoIp, Location},
     referrer::referrer_host,
 };
-use crate::{Network, Visit, summary::Profile};
+use crate::{Click, Network, summary::Profile};
 
-/// Classifies visits, remembering its answers: parsing a user agent costs as much as many
-/// redirects, and most visits repeat one.
+/// Classifies clicks, remembering its answers: parsing a user agent costs as much as many
+/// redirects, and most clicks repeat one.
 pub(crate) struct Enricher {
-    places: Arc<Places>,
+    geoip: Arc<GeoIp>,
     agents: Memo<Vec<u8>, Agent>,
-    /// These hold places in `names`, and so end with it.
+    /// These hold indexes into `names`, and so end with it.
     named: Named,
     pub names: Names,
 }
@@ -39,37 +39,37 @@ struct Named {
 }
 
 impl Enricher {
-    pub fn new(places: Arc<Places>) -> Self {
-        Self { places, agents: Memo::default(), named: Named::default(), names: Names::default() }
+    pub fn new(geoip: Arc<GeoIp>) -> Self {
+        Self { geoip, agents: Memo::default(), named: Named::default(), names: Names::default() }
     }
 
-    pub fn profile(&mut self, visit: &Visit<'_>) -> Profile {
-        let Self { places, agents, named, names } = self;
+    pub fn profile(&mut self, click: &Click<'_>) -> Profile {
+        let Self { geoip, agents, named, names } = self;
 
-        let (is_bot, [device, browser, os]) = named.agents.get(visit.user_agent, || {
-            let agent = agents.get(visit.user_agent, || Agent::parse(visit.user_agent));
+        let (is_bot, [device, browser, os]) = named.agents.get(click.user_agent, || {
+            let agent = agents.get(click.user_agent, || Agent::parse(click.user_agent));
             let values = [Some(agent.device), agent.browser.as_deref(), agent.os.as_deref()];
-            (agent.is_bot, values.map(|value| names.place_of(value)))
+            (agent.is_bot, values.map(|value| names.index_of(value)))
         });
-        let [mut country, mut city] = named.networks.get(&visit.network, || {
-            let Some(address) = visit.network.address() else { return [0; 2] };
-            let Place { country, city } = places.locate(address);
-            [country, city].map(|value| names.place_of(value.as_deref()))
+        let [mut country, mut city] = named.networks.get(&click.network, || {
+            let Some(address) = click.network.address() else { return [0; 2] };
+            let Location { country, city } = geoip.locate(address);
+            [country, city].map(|value| names.index_of(value.as_deref()))
         });
-        if let Some(told) = &visit.country {
-            let told = names.place_of(str::from_utf8(told).ok());
+        if let Some(told) = &click.country {
+            let told = names.index_of(str::from_utf8(told).ok());
             // The proxy is believed, and a city of another country would contradict it.
             city = if told == country { city } else { 0 };
             country = told;
         }
         let referrer = named
             .referrers
-            .get(visit.referrer, || names.place_of(referrer_host(visit.referrer).as_deref()));
-        let source = if visit.is_qr { QR } else { LINK };
+            .get(click.referrer, || names.index_of(referrer_host(click.referrer).as_deref()));
+        let source = if click.is_qr { QR } else { LINK };
 
         Profile {
-            is_bot: is_bot || visit.is_head || visit.is_prefetch,
-            variant: visit.variant,
+            is_bot: is_bot || click.is_head || click.is_prefetch,
+            variant: click.variant,
             values: [country, city, referrer, device, browser, os, source],
         }
     }
@@ -89,13 +89,13 @@ const QR: u16 = 3;
 /// Each distinct value once, so that a click holds small numbers instead of strings.
 pub(crate) struct Names {
     list: Vec<String>,
-    places: HashMap<String, u16>,
+    indexes: HashMap<String, u16>,
 }
 
 impl Default for Names {
     fn default() -> Self {
         let list = Vec::from(FIRST_NAMES.map(String::from));
-        Self { places: list.iter().cloned().zip(0..).collect(), list }
+        Self { indexes: list.iter().cloned().zip(0..).collect(), list }
     }
 }
 
@@ -105,14 +105,14 @@ impl Names {
         self.list.len() > 20_000
     }
 
-    fn place_of(&mut self, name: Option<&str>) -> u16 {
+    fn index_of(&mut self, name: Option<&str>) -> u16 {
         let name = name.unwrap_or_default();
-        if let Some(&place) = self.places.get(name) {
-            return place;
+        if let Some(&index) = self.indexes.get(name) {
+            return index;
         }
-        let Ok(place) = u16::try_from(self.list.len()) else { return OTHER };
+        let Ok(index) = u16::try_from(self.list.len()) else { return OTHER };
         self.list.push(name.to_owned());
-        self.places.insert(name.to_owned(), place);
-        place
+        self.indexes.insert(name.to_owned(), index);
+        index
     }
 }

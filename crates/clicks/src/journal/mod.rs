@@ -23,14 +23,14 @@ use self::{
     segment::{Recovered, Segment},
     tail::Tail,
 };
-use crate::Visit;
+use crate::Click;
 
 const LARGEST_SEGMENT: u64 = 16 << 20;
 /// Any one record fits in this.
 const SMALLEST_SEGMENT: u64 = 4 << 10;
 /// Restarts can leave any number of segments. Only so many of them keep a file descriptor.
 const RECOVERED_KEPT_OPEN: usize = 32;
-/// A segment is closed after this many syncs, so that raw visits do not linger on a quiet server.
+/// A segment is closed after this many syncs, so that raw clicks do not linger on a quiet server.
 const OLDEST_SEGMENT: u32 = 300;
 
 pub struct Journal {
@@ -99,15 +99,15 @@ impl Journal {
         Lock::is_taken(folder)
     }
 
-    /// Once this returns, the visit outlives the process, or is counted in [`Self::dropped`].
-    pub fn append(&self, visit: &Visit<'_>) {
-        let size = visit.size();
+    /// Once this returns, the click outlives the process, or is counted in [`Self::dropped`].
+    pub fn append(&self, click: &Click<'_>) {
+        let size = click.size();
         let state = &mut *self.state.lock();
         if !state.tail.as_ref().is_some_and(|tail| tail.fits(size)) {
             self.roll(state);
         }
         match &mut state.tail {
-            Some(tail) => state.sealed.extend(tail.append(visit, size)),
+            Some(tail) => state.sealed.extend(tail.append(click, size)),
             None => _ = self.dropped.fetch_add(1, Ordering::Relaxed),
         }
     }
@@ -137,7 +137,7 @@ impl Journal {
     pub fn next_click(&self) -> io::Result<Option<i64>> {
         let next = self.state.lock().sealed.iter().find(|sealed| !sealed.range.is_empty()).cloned();
         let batch = next.map(|sealed| sealed.read()).transpose()?.flatten();
-        Ok(batch.and_then(|batch| batch.visits().next().map(|visit| visit.at)))
+        Ok(batch.and_then(|batch| batch.clicks().next().map(|click| click.at)))
     }
 
     /// Puts what has been appended on disk, in the folder, and readies a spare segment. Blocks;

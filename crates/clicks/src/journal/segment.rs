@@ -90,8 +90,8 @@ impl Segment {
             batch.end = end;
             match entry {
                 Entry::Seal => batches.push(std::mem::replace(&mut batch, end..end)),
-                Entry::Visit(visit) => {
-                    first_click.get_or_insert(visit.at);
+                Entry::Click(click) => {
+                    first_click.get_or_insert(click.at);
                     clicks += 1;
                 }
             }

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use memmap2::MmapMut;
 
 use super::segment::Segment;
-use crate::record::{SEAL_BYTES, Visit, write_seal};
+use crate::record::{Click, SEAL_BYTES, write_seal};
 
 /// A batch is sealed once it is this long, so that it fits well in a Pub/Sub message.
 const BATCH_BYTES: usize = 1 << 20;
@@ -42,10 +42,10 @@ impl Tail {
         self.end() + size + SEAL_BYTES <= self.map.len()
     }
 
-    /// Appends a visit that [`Self::fits`], and returns the batch that it completes, if any.
-    pub fn append(&mut self, visit: &Visit<'_>, size: usize) -> Option<Sealed> {
+    /// Appends a click that [`Self::fits`], and returns the batch that it completes, if any.
+    pub fn append(&mut self, click: &Click<'_>, size: usize) -> Option<Sealed> {
         let start = self.end();
-        visit.write(self.segment.id, &mut self.map[start..start + size]);
+        click.write(self.segment.id, &mut self.map[start..start + size]);
         self.unsealed.end += size;
         if self.unsealed.len() >= BATCH_BYTES { self.seal() } else { None }
     }

@@ -31,9 +31,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const TIME_TO_FINISH: Duration = Duration::from_secs(5);
 const TIME_TO_ACK: Duration = Duration::from_secs(3);
 
-pub(super) struct Consumer<S> {
+pub(super) struct Consumer {
     access: Access,
-    sink: S,
+    sink: Box<dyn Sink>,
     store: Store,
     clock: Clock,
     stop: CancellationToken,
@@ -62,10 +62,10 @@ impl Round {
     }
 }
 
-impl<S: Sink> Consumer<S> {
+impl Consumer {
     pub fn new(
         access: Access,
-        sink: S,
+        sink: Box<dyn Sink>,
         store: Store,
         clock: Clock,
         stop: CancellationToken,
@@ -123,7 +123,7 @@ impl<S: Sink> Consumer<S> {
             self.take(&mut round, message, handler).await?;
             let mut broken = None;
             while broken.is_none() && !round.is_full() && !self.sink.is_full() {
-                let ends = began + self.sink.rest(self.last_round).max(self.sink.patience());
+                let ends = began + self.sink.pause_after(self.last_round).max(self.sink.linger());
                 match receive(stream, &self.stop, ends).await {
                     Ok(Some((message, handler))) => self.take(&mut round, message, handler).await?,
                     Ok(None) => break,
@@ -155,10 +155,10 @@ impl<S: Sink> Consumer<S> {
 
     fn note_age(&self, batch: &Batch) {
         let mut oldest = self.oldest.lock();
-        *oldest = batch.visits().next().map(|visit| visit.at).into_iter().chain(*oldest).min();
+        *oldest = batch.clicks().next().map(|click| click.at).into_iter().chain(*oldest).min();
     }
 
-    /// Batches are settled first, so that trouble with an unreadable message cannot hold them up.
+    /// Batches are acked first, so that trouble with an unreadable message cannot hold them up.
     async fn finish(&mut self, round: Round) -> Result<()> {
         if !round.accepted.is_empty() {
             let began = Instant::now();

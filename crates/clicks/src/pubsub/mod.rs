@@ -9,13 +9,14 @@ mod unreadable;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use model::Clock;
 use parking_lot::Mutex;
 use store::Store;
 use tokio_util::sync::CancellationToken;
 
 use self::{access::Access, consumer::Consumer, publisher::Publisher};
-use crate::{Error, Result, Sink};
+use crate::{Error, Queue, Result, Sink};
 
 /// The shortest that Pub/Sub allows, so that a dead worker's batches come back soon.
 const LEASE_SECONDS: u16 = 10;
@@ -41,27 +42,21 @@ impl PubSub {
     pub fn new(config: PubSubConfig) -> Self {
         Self { config, oldest: Oldest::default() }
     }
+}
 
-    /// When the oldest click in [`Self::consume`]'s hands was made, in milliseconds since 1970.
-    pub fn oldest_in_hand(&self) -> Option<i64> {
-        *self.oldest.lock()
-    }
-
-    /// Creates the topic and the workers' subscription, where they are missing.
-    pub async fn create(&self) -> Result<()> {
+#[async_trait]
+impl Queue for PubSub {
+    async fn create(&self) -> Result<()> {
         setup::create(&Access::new(&self.config)?).await
     }
 
-    /// A sink that publishes. It connects at its first flush, so Pub/Sub need not be up yet.
-    pub async fn publisher(&self) -> Result<impl Sink + use<>> {
-        Ok(Publisher::new(Access::new(&self.config)?))
+    async fn publisher(&self) -> Result<Box<dyn Sink>> {
+        Ok(Publisher::new(Access::new(&self.config)?).into())
     }
 
-    /// Feeds the subscription to `sink` until `stop`, through any outage. It fails only at the
-    /// start, for want of credentials. Messages that are not batches are set aside in `store`.
-    pub async fn consume(
+    async fn consume(
         &self,
-        sink: impl Sink,
+        sink: Box<dyn Sink>,
         store: Store,
         clock: Clock,
         stop: CancellationToken,
@@ -69,6 +64,10 @@ impl PubSub {
         let access = Access::new(&self.config)?;
         Consumer::new(access, sink, store, clock, stop, self.oldest.clone()).run().await;
         Ok(())
+    }
+
+    fn oldest_uncounted(&self) -> Option<i64> {
+        *self.oldest.lock()
     }
 }
 

@@ -75,7 +75,7 @@ impl Sink for Publisher {
         outcome.unwrap_or_else(late).inspect_err(|_| self.access.renew())
     }
 
-    fn rest(&self, last_round: Duration) -> Duration {
+    fn pause_after(&self, last_round: Duration) -> Duration {
         PERIOD.saturating_sub(last_round)
     }
 }

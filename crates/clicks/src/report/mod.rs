@@ -8,9 +8,10 @@ mod window;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use futures::future::BoxFuture;
 use jiff::tz::TimeZone;
-use model::{Dimension, LinkId, Point, Share, Timestamp, Totals, UserId};
-use store::{Store, Table};
+use model::{Dimension, LinkId, Point, Share, Timestamp, Totals, WorkspaceId};
+use store::{Store, Table, boxed};
 use tokio::sync::Semaphore;
 
 use self::scan::Blocks;
@@ -30,8 +31,8 @@ const SCANS_AT_ONCE: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Scope {
-    Link { link: LinkId, owner: UserId },
-    Owner(UserId),
+    Link { link: LinkId, owner: WorkspaceId },
+    Owner(WorkspaceId),
 }
 
 impl From<Scope> for Vec<Scope> {
@@ -87,6 +88,7 @@ impl Reports {
     }
 
     /// The counts of each link, in the same order.
+    #[boxed]
     pub async fn counts(&self, links: &[LinkId], now: Timestamp) -> Result<Vec<LinkCounts>> {
         let keys: Vec<_> = links.iter().map(LinkId::to_string).collect();
         let rows = self.store.get_many(Table::LinkTotals, keys.clone()).await?;
@@ -104,29 +106,47 @@ impl Reports {
         keys.iter().map(counts).collect()
     }
 
-    /// Someone who visits several of the scopes on one day is a visitor of each.
-    pub async fn report(&self, scopes: impl Into<Vec<Scope>>, window: Window) -> Result<Report> {
-        let (scopes, window) = (scopes.into(), Arc::new(window));
+    /// Someone who clicks in several of the scopes on one day is a visitor of each.
+    pub fn report(
+        &self,
+        scopes: impl Into<Vec<Scope>>,
+        window: Window,
+    ) -> BoxFuture<'_, Result<Report>> {
+        self.report_of(scopes.into(), Arc::new(window))
+    }
+
+    pub fn clicks(
+        &self,
+        scopes: impl Into<Vec<Scope>>,
+        window: Window,
+    ) -> BoxFuture<'_, Result<ClickRows>> {
+        self.clicks_of(scopes.into(), window)
+    }
+
+    #[boxed]
+    async fn report_of(&self, scopes: Vec<Scope>, window: Arc<Window>) -> Result<Report> {
         if window.filters.is_empty() {
             return unfiltered::report(&self.store, &scopes, &window).await;
         }
-        let _turn = self.scans.acquire().await;
+        let _permit = self.scans.acquire().await;
         let notice = self.retention_notice(&window).await?;
         scan::report(Blocks::new(&self.store.patient(), &scopes, &window).await?, &window, notice)
             .await
     }
 
-    pub async fn clicks(&self, scopes: impl Into<Vec<Scope>>, window: Window) -> Result<ClickRows> {
-        let blocks = Blocks::new(&self.store.patient(), &scopes.into(), &window).await?;
+    #[boxed]
+    async fn clicks_of(&self, scopes: Vec<Scope>, window: Window) -> Result<ClickRows> {
+        let blocks = Blocks::new(&self.store.patient(), &scopes, &window).await?;
         Ok(ClickRows {
             blocks,
             window: Arc::new(window),
-            in_hand: Default::default(),
-            turns: self.scans.clone(),
+            buffered: Default::default(),
+            permits: self.scans.clone(),
         })
     }
 
     /// A sentence that says so, if the window reaches past the individual clicks that are kept.
+    #[boxed]
     pub async fn retention_notice(&self, window: &Window) -> Result<Option<String>> {
         let since = kept_since(&self.store).await?;
         let start = Timestamp::from_millisecond(since.start_millis()).unwrap_or(Timestamp::MAX);

@@ -1,4 +1,4 @@
-//! Reads a link's or an owner's rollups as they will be once its loose blocks are folded in.
+//! Reads a link's or an owner's rollups as they will be once its unmerged blocks are merged in.
 
 use std::{collections::BTreeMap, ops::Range};
 
@@ -7,16 +7,16 @@ use store::{Change, KeyRange, Pages, Row, Store, Table, Write};
 use super::Scope;
 use crate::{
     Result,
-    count::{Fold, folded},
+    count::{Merge, merge_writes},
     keys::Day,
-    summary::{Loose, Totals},
+    summary::{Totals, UnmergedBlock},
 };
 
 const ROWS_AT_ONCE: usize = 400;
 
 pub struct Rollups<'a> {
     store: &'a Store,
-    /// The rows that a fold would write.
+    /// The rows that a merge would write.
     ahead: BTreeMap<(Table, String), Row>,
 }
 
@@ -26,29 +26,31 @@ pub struct RollupPages {
     ahead: BTreeMap<String, Row>,
 }
 
-/// A link's loose blocks on some days, with the version of its totals. An owner has none.
-/// Ask before reading a rollup, or a fold could pass between the two unseen.
-pub async fn loose_blocks(
+/// A link's unmerged blocks on some days, with the version of its totals. An owner has none.
+/// Ask before reading a rollup, or a merge could pass between the two unseen.
+pub async fn unmerged_blocks(
     store: &Store,
     scope: Scope,
     days: Range<Day>,
-) -> Result<(Vec<Loose>, store::Version)> {
+) -> Result<(Vec<UnmergedBlock>, store::Version)> {
     let Scope::Link { link, .. } = scope else { return Ok(Default::default()) };
     let Some(row) = store.get(Table::LinkTotals, &link.to_string()).await? else {
         return Ok(Default::default());
     };
-    let mut loose = Totals::read(&row)?.loose;
-    loose.retain(|loose| days.contains(&loose.day));
-    Ok((loose, row.version()))
+    let mut unmerged = Totals::read(Some(&row))?.unmerged;
+    unmerged.retain(|unmerged| days.contains(&unmerged.day));
+    Ok((unmerged, row.version()))
 }
 
 impl<'a> Rollups<'a> {
     pub async fn of(store: &'a Store, scope: Scope, days: Range<Day>) -> Result<Self> {
-        let (loose, version) = loose_blocks(store, scope, days).await?;
+        let (unmerged, version) = unmerged_blocks(store, scope, days).await?;
         let mut ahead = BTreeMap::new();
-        if let (Scope::Link { link, owner }, Some(&Loose { shard, .. })) = (scope, loose.first()) {
-            let fold = vec![Fold { link, owner, loose, new: Vec::new() }];
-            for Write { table, key, change } in folded(store, shard, version, fold).await? {
+        if let (Scope::Link { link, owner }, Some(&UnmergedBlock { shard, .. })) =
+            (scope, unmerged.first())
+        {
+            let merge = vec![Merge { link, owner, unmerged, new: Vec::new() }];
+            for Write { table, key, change } in merge_writes(store, shard, version, merge).await? {
                 if let Change::Put(cells) = change {
                     ahead.insert((table, key.clone()), Row { key, cells });
                 }

@@ -6,14 +6,14 @@ use std::{
 };
 
 use model::{Dimension, LinkId, Timestamp};
-use store::{KeyRange, Pages, Row, Store, Table};
+use store::{KeyRange, Pages, Row, Store, Table, boxed};
 
-use super::{Report, Scope, Window, rollups::loose_blocks, tally::Tally};
+use super::{Report, Scope, Window, rollups::unmerged_blocks, tally::Tally};
 use crate::{
     Result,
     compute::spawn_scan,
     keys::{self, Day, LinkDay, QUARTER_MILLIS},
-    summary::{Block, Click, Profile, Rollup, Sketch, VALUE, VALUES},
+    summary::{Block, Profile, Rollup, Sketch, StoredClick, VALUE, VALUES},
 };
 
 /// Pages are sized to about this many bytes, whether blocks hold one click or thousands.
@@ -37,8 +37,9 @@ impl Blocks {
             match *scope {
                 Scope::Owner(owner) => ranges.push_back(keys::blocks(owner, days)),
                 Scope::Link { link, owner } => {
-                    let (loose, _) = loose_blocks(store, *scope, days.clone()).await?;
-                    let mut clicked: BTreeSet<_> = loose.iter().map(|loose| loose.day).collect();
+                    let (unmerged, _) = unmerged_blocks(store, *scope, days.clone()).await?;
+                    let mut clicked: BTreeSet<_> =
+                        unmerged.iter().map(|unmerged| unmerged.day).collect();
                     let rollups = keys::rollups(link, days.start.0..days.end.0);
                     let mut pages = store.pages(Table::DayRollups, rollups, 400);
                     while let Some(rows) = pages.next().await? {
@@ -90,7 +91,7 @@ impl<'a> Matching<'a> {
         Ok(Self { of, passes: block.profiles.iter().map(passes).collect(), block })
     }
 
-    fn clicks(&self, window: &Window) -> impl Iterator<Item = &Click> {
+    fn clicks(&self, window: &Window) -> impl Iterator<Item = &StoredClick> {
         let before = |quarter| {
             let clicks = &self.block.clicks;
             clicks.partition_point(|click| self.of.day.quarter(click.at / QUARTER_MILLIS) < quarter)
@@ -109,11 +110,11 @@ pub async fn report(
     while let Some(rows) = blocks.next().await? {
         let window = window.clone();
         state = spawn_scan(move || -> store::Result<_> {
-            let (tally, in_hand, visitors) = &mut state;
+            let (tally, current, visitors) = &mut state;
             for row in &rows {
                 let matching = Matching::new(row, &window)?;
                 let LinkDay { owner, day, .. } = matching.of;
-                if in_hand.replace((owner, day)) != Some((owner, day)) {
+                if current.replace((owner, day)) != Some((owner, day)) {
                     tally.totals.visitors += std::mem::take(visitors).estimate();
                 }
                 let (clicks, mut sum) = (matching.clicks(&window), Rollup::default());
@@ -143,19 +144,20 @@ pub struct ClickRow {
 pub struct ClickRows {
     pub(super) blocks: Blocks,
     pub(super) window: Arc<Window>,
-    pub(super) in_hand: VecDeque<Row>,
-    pub(super) turns: Arc<tokio::sync::Semaphore>,
+    pub(super) buffered: VecDeque<Row>,
+    pub(super) permits: Arc<tokio::sync::Semaphore>,
 }
 
 impl ClickRows {
     /// The next few thousand at most, or `None` at the end.
+    #[boxed]
     pub async fn next(&mut self) -> Result<Option<Vec<ClickRow>>> {
-        let _turn = self.turns.acquire().await;
-        if self.in_hand.is_empty() {
+        let _permit = self.permits.acquire().await;
+        if self.buffered.is_empty() {
             let Some(rows) = self.blocks.next().await? else { return Ok(None) };
-            self.in_hand = rows.into();
+            self.buffered = rows.into();
         }
-        let (mut rows, window) = (std::mem::take(&mut self.in_hand), self.window.clone());
+        let (mut rows, window) = (std::mem::take(&mut self.buffered), self.window.clone());
         let unpack = move || -> store::Result<_> {
             let mut clicks = Vec::new();
             while clicks.len() < Block::CAPACITY
@@ -166,7 +168,7 @@ impl ClickRows {
             Ok((clicks, rows))
         };
         let clicks;
-        (clicks, self.in_hand) = spawn_scan(unpack).await??;
+        (clicks, self.buffered) = spawn_scan(unpack).await??;
         Ok(Some(clicks))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     compute::compute,
     count::kept_since,
     keys::{self, Day, Shard},
-    summary::{Rollup, Sketch, VALUE, read},
+    summary::{QuarterRollup, Rollup, Sketch, VALUE, read},
 };
 
 /// How a day's rows relate to the window.
@@ -79,10 +79,14 @@ async fn add_scope(
             quarters.retain(|row| shards.contains(&shard(row)));
         }
         tally = compute(move || {
-            let mut parts: Vec<_> = sketches.iter().map(|row| (row, row.bytes(VALUE))).collect();
+            let mut parts = Vec::new();
+            for row in &sketches {
+                parts.push((row, row.payload::<Sketch>(VALUE)?));
+            }
             for row in &quarters {
+                let payload = row.payload::<QuarterRollup<'_>>(VALUE)?;
                 let (rollup, sketch) =
-                    postcard::take_from_bytes(row.bytes(VALUE)).map_err(|_| row.damaged(VALUE))?;
+                    postcard::take_from_bytes(payload).map_err(|_| row.damaged(VALUE))?;
                 tally.add(day, &rollup);
                 parts.push((row, sketch));
             }

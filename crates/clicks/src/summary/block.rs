@@ -3,12 +3,16 @@
 use foldhash::{HashMap, HashMapExt};
 use model::{Dimension, LinkId};
 use serde::{Deserialize, Serialize};
-use store::{Error, Result};
+use store::{
+    Error, Result,
+    versioned::{Versioned, decode, encode},
+};
 
-use super::{Rollup, Sketch, decode, encode};
+use super::{Rollup, Sketch};
 use crate::keys::QUARTER_MILLIS;
 
-/// How many values describe a click: one for each [`Dimension`], in its order.
+/// How many values describe a click: one for each [`Dimension`], in its order. It is part of
+/// the layout of blocks and rollups, so another dimension needs a new version of each.
 pub const VALUES: usize = Dimension::ALL.len();
 
 /// All that is known of a click but its time and visitor. Many clicks share one.
@@ -16,12 +20,12 @@ pub const VALUES: usize = Dimension::ALL.len();
 pub struct Profile {
     pub is_bot: bool,
     pub variant: u8,
-    /// Places in a list of names. The first name is empty, and means unknown.
+    /// Indexes into a list of names. The first name is empty, and means unknown.
     pub values: [u16; VALUES],
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Click {
+pub struct StoredClick {
     /// Milliseconds into the day. Stored as the gap after the click before.
     pub at: u32,
     /// 48 bits of the visitor's hash; all zero if there is none.
@@ -35,7 +39,11 @@ pub struct Block<'a> {
     pub names: Vec<&'a str>,
     pub profiles: Vec<Profile>,
     /// In order of time.
-    pub clicks: Vec<Click>,
+    pub clicks: Vec<StoredClick>,
+}
+
+impl<'a> Versioned<'a> for Block<'a> {
+    const VERSION: u8 = 1;
 }
 
 impl<'a> Block<'a> {
@@ -48,13 +56,13 @@ impl<'a> Block<'a> {
         names: &'a [String],
     ) -> Result<Vec<u8>> {
         let mut block = Self { names: vec![""], profiles: Vec::new(), clicks: Vec::new() };
-        let mut profile_places = HashMap::new();
-        let mut name_places = HashMap::from_iter([(0, 0)]);
+        let mut profile_indexes = HashMap::new();
+        let mut name_indexes = HashMap::from_iter([(0, 0)]);
         let mut previous = 0;
         for (at, visitor, profile) in clicks {
-            let profile = *profile_places.entry(profile).or_insert_with(|| {
+            let profile = *profile_indexes.entry(profile).or_insert_with(|| {
                 let values = profile.values.map(|name| {
-                    *name_places.entry(name).or_insert_with(|| {
+                    *name_indexes.entry(name).or_insert_with(|| {
                         block.names.push(&names[usize::from(name)]);
                         (block.names.len() - 1) as u16
                     })
@@ -62,7 +70,7 @@ impl<'a> Block<'a> {
                 block.profiles.push(Profile { values, ..profile });
                 (block.profiles.len() - 1) as u16
             });
-            block.clicks.push(Click { at: at - previous, visitor, profile });
+            block.clicks.push(StoredClick { at: at - previous, visitor, profile });
             previous = at;
         }
         encode(&block)
@@ -91,15 +99,15 @@ impl<'a> Block<'a> {
     }
 
     /// Its clicks, a quarter hour at a time.
-    pub fn by_quarter(&self) -> impl Iterator<Item = &[Click]> {
+    pub fn by_quarter(&self) -> impl Iterator<Item = &[StoredClick]> {
         self.clicks.chunk_by(|a, b| a.at / QUARTER_MILLIS == b.at / QUARTER_MILLIS)
     }
 
-    /// Adds some of this block's clicks to a rollup, which is left unsettled, and to a sketch.
+    /// Adds some of this block's clicks to a rollup, which is left uncompacted, and to a sketch.
     pub fn add_to<'c>(
         &self,
         link: LinkId,
-        clicks: impl Iterator<Item = &'c Click>,
+        clicks: impl Iterator<Item = &'c StoredClick>,
         rollup: &mut Rollup<'a>,
         visitors: &mut Sketch,
     ) {

@@ -13,7 +13,7 @@ const FEW_VALUES: usize = 24;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ranking<K> {
-    /// A value may repeat until [`Self::settle`].
+    /// A value may repeat until [`Self::compact`].
     pub counts: Vec<(K, u64)>,
     pub other: u64,
 }
@@ -38,20 +38,20 @@ impl<K: Copy + Eq + Hash> Ranking<K> {
 
     /// Merges repeats and cuts the long tail. The result depends only on what was added, and
     /// in what order, so a replay writes the same bytes.
-    pub fn settle(&mut self) {
+    pub fn compact(&mut self) {
         if self.counts.len() <= FEW_VALUES {
-            return self.settle_few();
+            return self.compact_few();
         }
-        let mut places = HashMap::with_capacity(self.counts.len().min(2 * MOST_VALUES));
-        let mut merged: Vec<(K, u64)> = Vec::with_capacity(places.capacity());
+        let mut indexes = HashMap::with_capacity(self.counts.len().min(2 * MOST_VALUES));
+        let mut merged: Vec<(K, u64)> = Vec::with_capacity(indexes.capacity());
         for (value, clicks) in self.counts.drain(..) {
-            match places.entry(value) {
-                Entry::Occupied(place) => {
-                    let place: usize = *place.get();
-                    merged[place].1 += clicks;
+            match indexes.entry(value) {
+                Entry::Occupied(index) => {
+                    let index: usize = *index.get();
+                    merged[index].1 += clicks;
                 }
-                Entry::Vacant(place) => {
-                    place.insert(merged.len());
+                Entry::Vacant(index) => {
+                    index.insert(merged.len());
                     merged.push((value, clicks));
                 }
             }
@@ -64,10 +64,10 @@ impl<K: Copy + Eq + Hash> Ranking<K> {
     }
 
     /// The same in place, which for the usual handful of values is much quicker than hashing.
-    fn settle_few(&mut self) {
+    fn compact_few(&mut self) {
         let mut distinct = 0;
-        for place in 0..self.counts.len() {
-            let (value, clicks) = self.counts[place];
+        for index in 0..self.counts.len() {
+            let (value, clicks) = self.counts[index];
             match self.counts[..distinct].iter_mut().find(|(held, _)| *held == value) {
                 Some((_, held)) => *held += clicks,
                 None => {

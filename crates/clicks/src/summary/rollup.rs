@@ -2,6 +2,7 @@
 
 use model::LinkId;
 use serde::{Deserialize, Serialize};
+use store::versioned::Versioned;
 
 use super::{Ranking, Sketch, VALUES};
 
@@ -11,7 +12,7 @@ pub struct Rollup<'a> {
     pub bots: u64,
     /// For a day, its sketch's estimate, so that most reports need not read the sketch.
     pub visitors: u64,
-    /// Only those with visits, in order.
+    /// Only those with clicks or bots, in order.
     pub quarters: Vec<QuarterCount>,
     /// One for each dimension. Clicks that a ranking lacks have an unknown value.
     #[serde(borrow)]
@@ -22,14 +23,23 @@ pub struct Rollup<'a> {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct QuarterCount {
-    /// Its place in the day.
+    /// Its index in the day.
     pub index: u8,
     pub clicks: u64,
     pub bots: u64,
 }
 
 /// A quarter's row holds its sketch too, since it is never wanted without it.
-pub type QuarterRollup<'a> = (Rollup<'a>, Sketch);
+#[derive(Default, Serialize, Deserialize)]
+pub struct QuarterRollup<'a>(#[serde(borrow)] pub Rollup<'a>, pub Sketch);
+
+impl<'a> Versioned<'a> for Rollup<'a> {
+    const VERSION: u8 = 1;
+}
+
+impl<'a> Versioned<'a> for QuarterRollup<'a> {
+    const VERSION: u8 = 1;
+}
 
 impl<'a> Rollup<'a> {
     pub fn count(&mut self, quarter: u8, is_bot: bool) {
@@ -37,7 +47,7 @@ impl<'a> Rollup<'a> {
         self.add_quarter(QuarterCount { index: quarter, clicks, bots });
     }
 
-    /// Call [`Self::settle`] after the last.
+    /// Call [`Self::compact`] after the last.
     pub fn add(&mut self, more: &Rollup<'a>) {
         for &quarter in &more.quarters {
             self.add_quarter(quarter);
@@ -49,10 +59,10 @@ impl<'a> Rollup<'a> {
         self.variants.add(&more.variants);
     }
 
-    pub fn settle(&mut self) {
-        self.rankings.iter_mut().for_each(Ranking::settle);
-        self.links.settle();
-        self.variants.settle();
+    pub fn compact(&mut self) {
+        self.rankings.iter_mut().for_each(Ranking::compact);
+        self.links.compact();
+        self.variants.compact();
     }
 
     /// Takes away what was added for one link.
@@ -79,12 +89,12 @@ impl<'a> Rollup<'a> {
         self.bots += more.bots;
         // From the end, where clicks that arrive in order of time belong.
         let before = self.quarters.iter().rposition(|held| held.index <= more.index);
-        match before.map(|place| &mut self.quarters[place]) {
+        match before.map(|index| &mut self.quarters[index]) {
             Some(held) if held.index == more.index => {
                 held.clicks += more.clicks;
                 held.bots += more.bots;
             }
-            _ => self.quarters.insert(before.map_or(0, |place| place + 1), more),
+            _ => self.quarters.insert(before.map_or(0, |index| index + 1), more),
         }
     }
 }

@@ -4,6 +4,7 @@
 //! is exact. Unlike HyperLogLog, it lets a deleted link's visitors be taken out of its owner's.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use store::versioned::Versioned;
 
 /// The standard error is one over its square root: 1.1%.
 const CAPACITY: usize = 8192;
@@ -14,8 +15,12 @@ const BAND: f64 = 2048.0;
 #[derive(Clone, Debug)]
 pub struct Sketch {
     limit: u64,
-    /// Hashes with their clicks. In order, and without repeats, after [`Self::settle`].
+    /// Hashes with their clicks. In order, and without repeats, after [`Self::compact`].
     entries: Vec<(u64, u64)>,
+}
+
+impl Versioned<'_> for Sketch {
+    const VERSION: u8 = 1;
 }
 
 impl Default for Sketch {
@@ -40,19 +45,19 @@ impl Sketch {
         }
     }
 
-    /// Takes away a settled part of what was added. A part has fewer visitors than the whole, so
+    /// Takes away a compacted part of what was added. A part has fewer visitors than the whole, so
     /// its limit is no lower, and it knows each of its hashes that the whole holds.
     pub fn subtract(&mut self, part: &Self) {
-        self.settle();
+        self.compact();
         self.entries.retain_mut(|(hash, clicks)| {
-            if let Ok(place) = part.entries.binary_search_by_key(hash, |&(hash, _)| hash) {
-                *clicks = clicks.saturating_sub(part.entries[place].1);
+            if let Ok(index) = part.entries.binary_search_by_key(hash, |&(hash, _)| hash) {
+                *clicks = clicks.saturating_sub(part.entries[index].1);
             }
             *clicks > 0
         });
     }
 
-    pub fn settle(&mut self) {
+    pub fn compact(&mut self) {
         self.entries.retain(|&(hash, _)| hash < self.limit);
         // The stable sort merges runs that are in order already, as stored sketches are.
         self.entries.sort_by_key(|&(hash, _)| hash);
@@ -68,13 +73,13 @@ impl Sketch {
     }
 
     pub fn estimate(&mut self) -> u64 {
-        self.settle();
+        self.compact();
         scale_up(self.entries.len(), self.limit)
     }
 
-    /// The estimate of these sketches added together, from their stored forms. It reads them side
+    /// The estimate of these sketches added together, from their postcard forms. It reads them side
     /// by side, a band of hashes at a time, and so only as far as their sum would keep.
-    /// The error is the place of one that is damaged.
+    /// The error is the index of one that is damaged.
     pub fn estimate_together<'a>(stored: impl IntoIterator<Item = &'a [u8]>) -> Result<u64, usize> {
         let parts = stored.into_iter().enumerate().map(|(at, bytes)| Stored::open(bytes).ok_or(at));
         let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
@@ -107,7 +112,7 @@ impl Sketch {
             _ => {
                 self.entries.push((hash, clicks));
                 if self.entries.len() >= 3 * CAPACITY {
-                    self.settle();
+                    self.compact();
                 }
             }
         }
@@ -155,7 +160,7 @@ impl<'a> Stored<'a> {
 impl Serialize for Sketch {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let mut stored = self.clone();
-        stored.settle();
+        stored.compact();
         let mut previous = 0;
         for (hash, _) in &mut stored.entries {
             *hash -= std::mem::replace(&mut previous, *hash);
@@ -178,10 +183,10 @@ impl<'de> Deserialize<'de> for Sketch {
 
 #[cfg(test)]
 mod tests {
+    use postcard::{from_bytes as decode, to_stdvec as encode};
     use rand::{RngExt, SeedableRng, rngs::StdRng};
 
     use super::*;
-    use crate::summary::{decode, encode};
 
     fn visitors(seed: u64, count: usize) -> Vec<[u8; 6]> {
         let mut random = StdRng::seed_from_u64(seed);

@@ -1,6 +1,6 @@
 //! Each click is counted once, whatever happens to its batch, its worker or the store.
 
-use clicks::{Batch, Visit};
+use clicks::{Batch, Click};
 use futures::future::join_all;
 use model::Totals;
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
@@ -8,17 +8,17 @@ use store::Table;
 use testkit::{Emulator, Fault, Kind, TempStore};
 
 use crate::harness::{
-    ACCOUNT, CRAWLER, NOW, Rig, batch, batches, link, offer, random_visits, this_week,
-    three_rounds, time, visit,
+    ACCOUNT, CRAWLER, NOW, Rig, batch, batches, click, link, offer, random_clicks, this_week,
+    three_rounds, time,
 };
 
 #[tokio::test]
 async fn totals_are_exact_and_the_last_click_is_the_latest_whenever_it_arrives() {
     let rig = Rig::sqlite(1).await;
     let latest = "2027-01-06T09:00:00.250Z";
-    rig.count(&[batch(1, &[visit(1, latest), visit(2, NOW)])]).await;
-    rig.count(&[batch(2, &[visit(1, "2027-01-04T23:59:59.999Z"); 2])]).await;
-    rig.count(&[batch(3, &[visit(1, "2026-06-01T00:00:00Z")])]).await;
+    rig.count(&[batch(1, &[click(1, latest), click(2, NOW)])]).await;
+    rig.count(&[batch(2, &[click(1, "2027-01-04T23:59:59.999Z"); 2])]).await;
+    rig.count(&[batch(3, &[click(1, "2026-06-01T00:00:00Z")])]).await;
 
     let counts = rig.counts(link(1)).await;
     assert_eq!((counts.clicks, counts.last_click), (4, Some(time(latest))));
@@ -31,14 +31,14 @@ async fn totals_are_exact_and_the_last_click_is_the_latest_whenever_it_arrives()
 #[tokio::test]
 async fn head_requests_prefetches_and_crawlers_are_counted_apart() {
     let rig = Rig::sqlite(1).await;
-    let (earlier, later) = ("2027-01-06T09:00:00Z", Visit { visitor: 2, ..visit(1, NOW) });
-    let visits = [
-        visit(1, earlier),
-        Visit { is_head: true, ..later },
-        Visit { is_prefetch: true, ..later },
-        Visit { user_agent: CRAWLER.as_bytes(), ..later },
+    let (earlier, later) = ("2027-01-06T09:00:00Z", Click { visitor: 2, ..click(1, NOW) });
+    let clicks = [
+        click(1, earlier),
+        Click { is_head: true, ..later },
+        Click { is_prefetch: true, ..later },
+        Click { user_agent: CRAWLER.as_bytes(), ..later },
     ];
-    rig.count(&[batch(1, &visits)]).await;
+    rig.count(&[batch(1, &clicks)]).await;
 
     let totals = rig.report(ACCOUNT, &this_week()).await.totals;
     assert_eq!(totals, Totals { clicks: 1, visitors: 1, bots: 3 });
@@ -51,8 +51,8 @@ async fn duplicated_and_shuffled_batches_change_nothing() {
     for shards in [1, 4] {
         let rig = Rig::sqlite(shards).await;
         let mut random = StdRng::seed_from_u64(shards.into());
-        let visits = random_visits(&mut random, NOW, 120);
-        let mut queue: Vec<_> = (0..3).flat_map(|_| batches(&visits, 10)).collect();
+        let clicks = random_clicks(&mut random, NOW, 120);
+        let mut queue: Vec<_> = (0..3).flat_map(|_| batches(&clicks, 10)).collect();
         queue.shuffle(&mut random);
         queue.insert(0, queue[0].clone());
 
@@ -60,7 +60,7 @@ async fn duplicated_and_shuffled_batches_change_nothing() {
         for round in queue.chunks(5) {
             offer(&mut worker, round).await.unwrap();
         }
-        rig.assert_holds(&visits, &format!("{shards} shards")).await;
+        rig.assert_holds(&clicks, &format!("{shards} shards")).await;
     }
 }
 
@@ -70,7 +70,7 @@ async fn a_failure_or_lost_reply_at_any_store_call_is_made_good_by_a_retry() {
         for fault in [Fault::Fail, Fault::LoseReply] {
             let (rig, [second, third]) = after_one_round().await;
             let (mut worker, case) = (rig.worker(), format!("{fault:?} at call {call}"));
-            rig.strike(call, fault);
+            rig.inject(call, fault);
             if offer(&mut worker, &second).await.is_err() {
                 offer(&mut worker, &second).await.unwrap();
             }
@@ -141,9 +141,9 @@ async fn rival_workers_count_exactly_on_bigtable() {
 /// Four workers are each given every batch, in an order of their own.
 async fn race(rig: Rig) {
     let mut random = StdRng::seed_from_u64(7);
-    let visits = random_visits(&mut random, NOW, 200);
+    let clicks = random_clicks(&mut random, NOW, 200);
     let workers = (0..4).map(|_| {
-        let (mut worker, mut queue) = (rig.worker(), batches(&visits, 10));
+        let (mut worker, mut queue) = (rig.worker(), batches(&clicks, 10));
         queue.shuffle(&mut random);
         async move {
             for round in queue.chunks(3) {
@@ -153,8 +153,8 @@ async fn race(rig: Rig) {
     });
     join_all(workers).await;
 
-    assert_eq!(rig.rows(Table::CountHeads).await.len(), 4);
-    rig.assert_holds(&visits, "after the race").await;
+    assert_eq!(rig.rows(Table::ShardStates).await.len(), 4);
+    rig.assert_holds(&clicks, "after the race").await;
 }
 
 /// A store that has counted the first of [`three_rounds`], and the batches of the other two.

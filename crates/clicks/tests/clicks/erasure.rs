@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use clicks::{LinkCounts, Scope, Visit};
+use clicks::{Click, LinkCounts, Scope};
 use model::{Interval, Totals};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use store::{Table, Write};
@@ -11,8 +11,8 @@ use testkit::{Fault, Gate, Kind};
 use crate::{
     counting::{after_one_round, calls_in_a_round},
     harness::{
-        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, contains, link, link_scope, query,
-        random_visits, this_week, three_rounds, visit,
+        ACCOUNT, NEIGHBOUR, NOW, Rig, batch, batches, click, contains, link, link_scope, query,
+        random_clicks, this_week, three_rounds,
     },
     naive,
 };
@@ -24,15 +24,15 @@ const STATISTICS: [Table; 4] =
 async fn erasure_removes_a_links_rows_and_its_part_of_its_owners_report() {
     for shards in [1, 4] {
         let rig = Rig::sqlite(shards).await;
-        let visits = random_visits(&mut StdRng::seed_from_u64(3), NOW, 200);
-        rig.count(&batches(&visits, 50)).await;
+        let clicks = random_clicks(&mut StdRng::seed_from_u64(3), NOW, 200);
+        rig.count(&batches(&clicks, 50)).await;
 
         for case in ["once", "twice"] {
             rig.erase(1).await;
-            assert_first_link_is_gone(&rig, &visits, case).await;
+            assert_first_link_is_gone(&rig, &clicks, case).await;
         }
         let neighbour = Scope::Owner(NEIGHBOUR);
-        let expected = naive::report(&visits, neighbour, &this_week());
+        let expected = naive::report(&clicks, neighbour, &this_week());
         assert_eq!(rig.report(neighbour, &this_week()).await, expected);
     }
 }
@@ -40,8 +40,8 @@ async fn erasure_removes_a_links_rows_and_its_part_of_its_owners_report() {
 #[tokio::test]
 async fn a_visitor_shared_with_another_link_stays() {
     let rig = Rig::sqlite(1).await;
-    let visits = [visit(1, NOW), visit(2, NOW), Visit { visitor: 2, ..visit(1, NOW) }];
-    rig.count(&[batch(1, &visits)]).await;
+    let clicks = [click(1, NOW), click(2, NOW), Click { visitor: 2, ..click(1, NOW) }];
+    rig.count(&[batch(1, &clicks)]).await;
     assert_eq!(rig.report(ACCOUNT, &this_week()).await.totals.visitors, 2);
 
     rig.erase(1).await;
@@ -60,10 +60,10 @@ async fn late_clicks_do_not_bring_a_link_back() {
 #[tokio::test]
 async fn a_link_erased_before_its_first_click_is_counted_stays_empty() {
     let rig = Rig::sqlite(1).await;
-    let visits = three_rounds().concat();
+    let clicks = three_rounds().concat();
     rig.erase(1).await;
-    rig.count(&batches(&visits, 4)).await;
-    assert_first_link_is_gone(&rig, &visits, "first clicks").await;
+    rig.count(&batches(&clicks, 4)).await;
+    assert_first_link_is_gone(&rig, &clicks, "first clicks").await;
 }
 
 #[tokio::test]
@@ -76,21 +76,21 @@ async fn what_a_stalled_worker_writes_after_an_erasure_is_erased_again() {
         };
         rig.stall(rig.count(&second), call, others).await;
 
-        rig.janitor(NOW).erase().await.unwrap();
-        let visits = three_rounds()[..2].concat();
-        assert_first_link_is_gone(&rig, &visits, &format!("call {call}")).await;
+        rig.cleanup(NOW).erase().await.unwrap();
+        let clicks = three_rounds()[..2].concat();
+        assert_first_link_is_gone(&rig, &clicks, &format!("call {call}")).await;
     }
 }
 
 #[tokio::test]
 async fn an_erasure_killed_at_any_store_call_is_finished_by_the_next() {
     let rig = awaiting_erasure().await;
-    let calls = rig.calls_in(rig.janitor(NOW).erase()).await;
+    let calls = rig.calls_in(rig.cleanup(NOW).erase()).await;
     for call in 0..calls {
         let rig = awaiting_erasure().await;
-        rig.kill(rig.janitor(NOW).erase(), call).await;
+        rig.kill(rig.cleanup(NOW).erase(), call).await;
 
-        rig.janitor(NOW).erase().await.unwrap();
+        rig.cleanup(NOW).erase().await.unwrap();
         assert_first_link_is_gone(&rig, &three_rounds()[0], &format!("call {call}")).await;
     }
 }
@@ -100,13 +100,13 @@ async fn an_erasure_that_cannot_remove_some_rows_is_finished_by_the_next() {
     for table in STATISTICS {
         let (rig, id) = (awaiting_erasure().await, link(1).to_string());
         rig.temp.faults.set(move |call| {
-            let is_struck = (call.kind, call.table) == (Kind::Write, table);
-            if is_struck && call.keys[0].contains(&id) { Fault::Fail } else { Fault::None }
+            let is_faulty = (call.kind, call.table) == (Kind::Write, table);
+            if is_faulty && call.keys[0].contains(&id) { Fault::Fail } else { Fault::None }
         });
-        rig.janitor(NOW).erase().await.unwrap_err();
+        rig.cleanup(NOW).erase().await.unwrap_err();
 
         rig.temp.faults.clear();
-        rig.janitor(NOW).erase().await.unwrap();
+        rig.cleanup(NOW).erase().await.unwrap();
         assert_first_link_is_gone(&rig, &three_rounds()[0], table.name()).await;
     }
 }
@@ -114,13 +114,13 @@ async fn an_erasure_that_cannot_remove_some_rows_is_finished_by_the_next() {
 #[tokio::test]
 async fn a_day_that_comes_back_between_the_steps_of_a_long_erasure_is_not_subtracted_twice() {
     const DAY: i64 = 86_400_000;
-    let (rig, first) = (Rig::sqlite(1).await, visit(1, "2026-11-01T10:00:00Z"));
-    let other = [Visit { link: link(2), ..first }; 3];
+    let (rig, first) = (Rig::sqlite(1).await, click(1, "2026-11-01T10:00:00Z"));
+    let other = [Click { link: link(2), ..first }; 3];
     rig.count(&[batch(1, &other)]).await;
     // A sketch of 8,000 visitors in two rows a day: 45 days pass the 4 MiB of one step.
     let mut random = StdRng::seed_from_u64(1);
     for day in 0..45 {
-        let one = |_| Visit { at: first.at + day * DAY, visitor: random.random(), ..first };
+        let one = |_| Click { at: first.at + day * DAY, visitor: random.random(), ..first };
         rig.count(&[batch(2 + day as u128, &(0..8000).map(one).collect::<Vec<_>>())]).await;
     }
     let mut late = Vec::new();
@@ -146,8 +146,8 @@ async fn a_day_that_comes_back_between_the_steps_of_a_long_erasure_is_not_subtra
         rig.temp.store.write_all(late).await.unwrap();
         gate.open();
     };
-    let janitor = rig.janitor(NOW);
-    tokio::join!(janitor.erase(), between).0.unwrap();
+    let cleanup = rig.cleanup(NOW);
+    tokio::join!(cleanup.erase(), between).0.unwrap();
 
     let winter = query("2026-11-01", "2027-01-06", "UTC", Interval::Day);
     assert_eq!(rig.report(ACCOUNT, &winter).await, naive::report(&other, ACCOUNT, &winter));
@@ -161,7 +161,7 @@ async fn awaiting_erasure() -> Rig {
 }
 
 /// Checks that of these clicks the store holds nothing of link 1's, and all of the others'.
-pub async fn assert_first_link_is_gone(rig: &Rig, visits: &[Visit<'_>], case: &str) {
+pub async fn assert_first_link_is_gone(rig: &Rig, clicks: &[Click<'_>], case: &str) {
     let gone = link(1);
     for table in STATISTICS.into_iter().chain([Table::Erasures]) {
         for row in rig.rows(table).await {
@@ -173,6 +173,6 @@ pub async fn assert_first_link_is_gone(rig: &Rig, visits: &[Visit<'_>], case: &s
     assert_eq!(rig.counts(gone).await, LinkCounts::default(), "{case}");
     assert_eq!(rig.report(link_scope(1), &this_week()).await.totals, Totals::default(), "{case}");
 
-    let kept: Vec<_> = visits.iter().filter(|visit| visit.link != gone).copied().collect();
+    let kept: Vec<_> = clicks.iter().filter(|click| click.link != gone).copied().collect();
     rig.assert_holds(&kept, case).await;
 }

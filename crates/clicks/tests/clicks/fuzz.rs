@@ -3,12 +3,12 @@
 use std::{fs, ops::Range, path::Path, sync::Arc};
 
 use bytes::Bytes;
-use clicks::{Batch, Journal, Network, Visit};
+use clicks::{Batch, Click, Journal, Network};
 use tempfile::TempDir;
 use testkit::{Fuzzer, seeded};
 
 use crate::harness::{
-    ACCOUNT, CRAWLER, FIREFOX, NOW, OWNER, Rig, batch, deliver, this_week, time, visit, visits_in,
+    ACCOUNT, CRAWLER, FIREFOX, NOW, OWNER, Rig, batch, click, clicks_in, deliver, this_week, time,
 };
 
 /// A message's format, segment, start and end.
@@ -17,24 +17,24 @@ const CASES_FOR_A_STORE: u128 = 25;
 
 #[tokio::test]
 async fn a_mutated_segment_gives_exactly_the_records_that_are_still_whole() {
-    let (folder, visits) = (TempDir::new().unwrap(), samples());
+    let (folder, clicks) = (TempDir::new().unwrap(), samples());
     let (journal, mut batches) = (open(folder.path()), Vec::new());
-    for some in visits.chunks(2) {
-        some.iter().for_each(|visit| journal.append(visit));
+    for some in clicks.chunks(2) {
+        some.iter().for_each(|click| journal.append(click));
         batches.extend(deliver(&journal).await);
     }
     let id = batches[0].id.segment;
     let segment: Vec<u8> = batches.iter().flat_map(|batch| batch.records.to_vec()).collect();
     let records: Vec<_> =
-        visits.iter().map(|&visit| (visit, batch(id, &[visit]).records)).collect();
+        clicks.iter().map(|&click| (click, batch(id, &[click]).records)).collect();
     drop(journal);
 
     for bytes in Fuzzer::new(200, [segment]) {
         fs::write(folder.path().join(format!("{id:032x}.v1.segment")), &bytes).unwrap();
         let whole = (0..bytes.len())
             .filter_map(|at| records.iter().find(|(_, record)| bytes[at..].starts_with(record)));
-        let expected: Vec<_> = whole.map(|(visit, _)| *visit).collect();
-        assert_eq!(visits_in(&deliver(&open(folder.path())).await), expected);
+        let expected: Vec<_> = whole.map(|(click, _)| *click).collect();
+        assert_eq!(clicks_in(&deliver(&open(folder.path())).await), expected);
     }
 }
 
@@ -72,21 +72,21 @@ async fn whatever_records_hold_each_click_is_counted_once() {
         repair(&mut records, segment);
         let mut mutated = batch(segment, &[]);
         (mutated.id.end, mutated.records) = (records.len() as u32, records.into());
-        let is_reported = |visit: &Visit<'_>| visit.owner == OWNER && week.contains(&visit.at);
-        expected += mutated.visits().filter(is_reported).count() as u64;
+        let is_reported = |click: &Click<'_>| click.owner == OWNER && week.contains(&click.at);
+        expected += mutated.clicks().filter(is_reported).count() as u64;
 
         for _ in 0..2 {
             rig.count(std::slice::from_ref(&mutated)).await;
         }
         let totals = rig.report(ACCOUNT, &this_week()).await.totals;
         assert_eq!(totals.clicks + totals.bots, expected);
-        for visit in mutated.visits().take(8) {
-            rig.counts(visit.link).await;
+        for click in mutated.clicks().take(8) {
+            rig.counts(click.link).await;
         }
     }
 }
 
-/// Gives whatever looks like a visit's record the checksum that it needs.
+/// Gives whatever looks like a click's record the checksum that it needs.
 fn repair(mut records: &mut [u8], segment: u128) {
     while let [marker, low, high, ..] = *records {
         let length = usize::from(u16::from_le_bytes([low, high]));
@@ -101,14 +101,14 @@ fn repair(mut records: &mut [u8], segment: u128) {
     }
 }
 
-fn samples() -> [Visit<'static>; 5] {
+fn samples() -> [Click<'static>; 5] {
     let network = |address: &str| Network::of(address.parse().unwrap());
     [
-        Visit { referrer: b"https://news.example", country: Some(*b"NP"), ..visit(1, NOW) },
-        Visit { user_agent: FIREFOX.as_bytes(), network: network("8.8.8.8"), ..visit(2, NOW) },
-        Visit { user_agent: CRAWLER.as_bytes(), network: network("2001:db8::1"), ..visit(1, NOW) },
-        Visit { user_agent: b"", is_head: true, ..visit(5, NOW) },
-        Visit { user_agent: b"x", is_qr: true, variant: 3, ..visit(3, "2027-01-09T23:59:59Z") },
+        Click { referrer: b"https://news.example", country: Some(*b"NP"), ..click(1, NOW) },
+        Click { user_agent: FIREFOX.as_bytes(), network: network("8.8.8.8"), ..click(2, NOW) },
+        Click { user_agent: CRAWLER.as_bytes(), network: network("2001:db8::1"), ..click(1, NOW) },
+        Click { user_agent: b"", is_head: true, ..click(5, NOW) },
+        Click { user_agent: b"x", is_qr: true, variant: 3, ..click(3, "2027-01-09T23:59:59Z") },
     ]
 }
 

@@ -6,53 +6,53 @@ use std::{
     sync::Arc,
 };
 
-use clicks::{Batch, Journal, Network, Visit, drain, pump};
+use clicks::{Batch, Click, Journal, Network, drain, keep_draining};
 use proptest::{collection::vec, prelude::any, prop_assert_eq, proptest, sample::Index};
 use tempfile::TempDir;
 use testkit::{seeded, seeded_cases};
 use tokio_util::sync::CancellationToken;
 
 use crate::harness::{
-    ACCOUNT, Collector, NOW, Rig, batch, deliver, link, this_week, visit, visits_in,
+    ACCOUNT, Collector, NOW, Rig, batch, click, clicks_in, deliver, link, this_week,
 };
 
 #[tokio::test]
-async fn every_field_of_a_visit_comes_back_once() {
+async fn every_field_of_a_click_comes_back_once() {
     let (_folder, journal) = fresh();
-    let detailed = Visit {
+    let detailed = Click {
         is_qr: true,
         variant: 7,
         visitor: u64::MAX - 1,
         network: Network::of("2001:db8:7::1".parse().unwrap()),
         country: Some(*b"NP"),
         referrer: b"https://news.example",
-        ..visit(5, "2027-01-05T10:00:00.123Z")
+        ..click(5, "2027-01-05T10:00:00.123Z")
     };
-    let head = Visit { is_head: true, user_agent: b"", ..visit(1, NOW) };
-    let visits = [detailed, head, Visit { is_prefetch: true, ..visit(2, NOW) }];
-    append(&journal, &visits);
+    let head = Click { is_head: true, user_agent: b"", ..click(1, NOW) };
+    let clicks = [detailed, head, Click { is_prefetch: true, ..click(2, NOW) }];
+    append(&journal, &clicks);
 
-    assert_eq!(visits_in(&deliver(&journal).await), visits);
+    assert_eq!(clicks_in(&deliver(&journal).await), clicks);
     assert!(deliver(&journal).await.is_empty());
 }
 
 #[tokio::test]
 async fn reopening_after_an_unclean_drop_replays_the_same_batches() {
     let (folder, journal) = fresh();
-    let visits = numbered(9);
+    let clicks = numbered(9);
     let mut handed_on = Vec::new();
-    for some in visits[..6].chunks(3) {
+    for some in clicks[..6].chunks(3) {
         append(&journal, some);
         handed_on.extend(deliver(&journal).await);
     }
-    append(&journal, &visits[6..]);
+    append(&journal, &clicks[6..]);
     drop(journal);
 
     let mut down = Collector { is_down: true, ..Collector::default() };
     drain(&open(folder.path()), &mut down).await.unwrap_err();
     let replayed = deliver(&open(folder.path())).await;
 
-    assert_eq!(visits_in(&replayed), visits);
+    assert_eq!(clicks_in(&replayed), clicks);
     assert_eq!(replayed[..2], handed_on[..]);
     assert_eq!(replayed, *down.offered.lock(), "the unsealed tail keeps its id too");
 }
@@ -71,10 +71,10 @@ proptest! {
         for user_agents in &rounds {
             let mut end = length;
             for user_agent in user_agents {
-                let visit = Visit { user_agent: user_agent.as_slice(), ..visit(1, NOW) };
-                journal.append(&visit);
-                end += size(visit);
-                records.push((visit, end));
+                let click = Click { user_agent: user_agent.as_slice(), ..click(1, NOW) };
+                journal.append(&click);
+                end += size(click);
+                records.push((click, end));
             }
             length = runtime.block_on(deliver(&journal))[0].id.end as usize;
         }
@@ -86,9 +86,9 @@ proptest! {
         for bytes in [&whole[..cut], &zero_filled[..]] {
             // A record that ended in zeros outlives a zero fill of them.
             let intact = records.iter().filter(|(_, end)| bytes.get(..*end) == whole.get(..*end));
-            let expected: Vec<_> = intact.map(|(visit, _)| *visit).collect();
+            let expected: Vec<_> = intact.map(|(click, _)| *click).collect();
             let recovered = runtime.block_on(recover(folder.path(), bytes));
-            prop_assert_eq!(visits_in(&recovered), expected);
+            prop_assert_eq!(clicks_in(&recovered), expected);
         }
     }
 }
@@ -96,16 +96,16 @@ proptest! {
 #[tokio::test]
 async fn a_record_damaged_at_any_byte_loses_only_itself() {
     let (folder, journal) = fresh();
-    let visits: Vec<_> = numbered(3).into_iter().map(|v| Visit { user_agent: b"x", ..v }).collect();
-    append(&journal, &visits);
+    let clicks: Vec<_> = numbered(3).into_iter().map(|v| Click { user_agent: b"x", ..v }).collect();
+    append(&journal, &clicks);
     let whole = fs::read(&segments(folder.path())[0]).unwrap();
 
-    let length = size(visits[0]);
+    let length = size(clicks[0]);
     for at in length..2 * length {
         let mut bytes = whole[..4 * length].to_vec();
         bytes[at] ^= 0x41;
         let recovered = recover(folder.path(), &bytes).await;
-        assert_eq!(visits_in(&recovered), [visits[0], visits[2]], "byte {at}");
+        assert_eq!(clicks_in(&recovered), [clicks[0], clicks[2]], "byte {at}");
     }
 }
 
@@ -113,8 +113,8 @@ async fn a_record_damaged_at_any_byte_loses_only_itself() {
 async fn a_segment_damaged_at_any_two_bytes_in_a_row_replays_its_batches_under_the_same_ids() {
     let (folder, journal) = fresh();
     let mut ids = Vec::new();
-    for visit in numbered(2) {
-        append(&journal, &[Visit { user_agent: b"x", ..visit }; 2]);
+    for click in numbered(2) {
+        append(&journal, &[Click { user_agent: b"x", ..click }; 2]);
         ids.extend(deliver(&journal).await.iter().map(|batch| batch.id));
     }
     let (whole, length) = (fs::read(&segments(folder.path())[0]).unwrap(), ids[1].end as usize);
@@ -129,42 +129,42 @@ async fn a_segment_damaged_at_any_two_bytes_in_a_row_replays_its_batches_under_t
 #[tokio::test]
 async fn a_seal_that_is_cut_short_does_not_swallow_the_next_record() {
     let (folder, journal) = fresh();
-    let visits = numbered(2);
-    append(&journal, &visits[..1]);
+    let clicks = numbered(2);
+    append(&journal, &clicks[..1]);
     let sealed = deliver(&journal).await[0].id.end as usize;
-    append(&journal, &visits[1..]);
+    append(&journal, &clicks[1..]);
     for lost in 1..=7 {
         let mut bytes = fs::read(&segments(folder.path())[0]).unwrap();
         bytes.drain(sealed - lost..sealed);
-        assert_eq!(visits_in(&recover(folder.path(), &bytes).await), visits, "{lost} bytes");
+        assert_eq!(clicks_in(&recover(folder.path(), &bytes).await), clicks, "{lost} bytes");
     }
 }
 
 #[tokio::test]
 async fn a_record_forged_inside_a_user_agent_is_never_read() {
     let (folder, journal) = fresh();
-    let forged = Visit { user_agent: b"", ..visit(2, NOW) };
+    let forged = Click { user_agent: b"", ..click(2, NOW) };
     let guesses = [0, 1, u128::MAX].map(|segment| batch(segment, &[forged]).records.to_vec());
     let user_agent = guesses.concat();
-    let visits = [Visit { user_agent: &user_agent, ..visit(1, NOW) }, visit(3, NOW)];
-    append(&journal, &visits);
-    assert_eq!(visits_in(&deliver(&journal).await), visits);
+    let clicks = [Click { user_agent: &user_agent, ..click(1, NOW) }, click(3, NOW)];
+    append(&journal, &clicks);
+    assert_eq!(clicks_in(&deliver(&journal).await), clicks);
 
     // With its carrier torn, the reader searches through the user agent.
     let mut bytes = fs::read(&segments(folder.path())[0]).unwrap();
     bytes[..8].fill(0);
-    assert_eq!(visits_in(&recover(folder.path(), &bytes).await), [visits[1]]);
+    assert_eq!(clicks_in(&recover(folder.path(), &bytes).await), [clicks[1]]);
 }
 
 #[tokio::test]
 async fn huge_and_non_utf8_headers_are_cut_and_still_counted() {
     let (_folder, journal) = fresh();
     let huge: Vec<u8> = (0..=u8::MAX).rev().cycle().take(200_000).collect();
-    let odd = Visit { referrer: &huge, country: Some([0xFF, 0xFE]), ..visit(1, NOW) };
-    append(&journal, &[odd, Visit { user_agent: &huge, ..odd }, visit(1, NOW)]);
+    let odd = Click { referrer: &huge, country: Some([0xFF, 0xFE]), ..click(1, NOW) };
+    append(&journal, &[odd, Click { user_agent: &huge, ..odd }, click(1, NOW)]);
 
     let batches = deliver(&journal).await;
-    let kept = visits_in(&batches)[1];
+    let kept = clicks_in(&batches)[1];
     for header in [kept.user_agent, kept.referrer] {
         assert!((1..=1024).contains(&header.len()) && huge.starts_with(header));
     }
@@ -178,84 +178,89 @@ async fn huge_and_non_utf8_headers_are_cut_and_still_counted() {
 #[tokio::test]
 async fn a_full_journal_counts_its_drops_and_works_again_once_drained() {
     let (folder, journal) = fresh();
-    let visits = numbered(3000);
-    append(&journal, &visits);
+    let clicks = numbered(3000);
+    append(&journal, &clicks);
     journal.sync().unwrap();
 
     let dropped = journal.dropped() as usize;
     let files = segments(folder.path());
     let on_disk: u64 = files.iter().map(|path| path.metadata().unwrap().len()).sum();
-    assert!(dropped > 0 && dropped < visits.len(), "{dropped}");
+    assert!(dropped > 0 && dropped < clicks.len(), "{dropped}");
     assert!(on_disk <= Journal::SMALLEST, "{on_disk}");
-    assert_eq!(visits_in(&deliver(&journal).await), visits[..visits.len() - dropped]);
+    assert_eq!(clicks_in(&deliver(&journal).await), clicks[..clicks.len() - dropped]);
 
-    append(&journal, &visits[..500]);
-    assert_eq!(visits_in(&deliver(&journal).await), visits[..500]);
+    append(&journal, &clicks[..500]);
+    assert_eq!(clicks_in(&deliver(&journal).await), clicks[..500]);
     assert_eq!(journal.dropped() as usize, dropped);
 }
 
 #[tokio::test]
 async fn files_stay_while_the_sink_fails_and_go_once_delivered() {
     let (folder, journal) = fresh();
-    let visits = numbered(1000);
-    append(&journal, &visits);
+    let clicks = numbered(1000);
+    append(&journal, &clicks);
     let files = segments(folder.path());
     let stop = CancellationToken::new();
     stop.cancel();
 
-    pump(journal.clone(), Collector { is_down: true, ..Collector::default() }, stop.clone()).await;
+    keep_draining(
+        journal.clone(),
+        Collector { is_down: true, ..Collector::default() },
+        stop.clone(),
+    )
+    .await;
     assert!(files.len() > 1 && files.iter().all(|path| path.exists()));
 
     let sink = Collector::default();
-    pump(journal, sink.clone(), stop).await;
-    assert_eq!(visits_in(&sink.offered.lock()), visits);
+    keep_draining(journal, sink.clone(), stop).await;
+    assert_eq!(clicks_in(&sink.offered.lock()), clicks);
     assert!(segments(folder.path()).is_empty());
 }
 
 #[tokio::test]
 async fn no_number_of_restarts_takes_the_room_of_clicks() {
-    let (folder, visits) = (TempDir::new().unwrap(), one_a_millisecond(200));
-    crash_after_each(folder.path(), &visits);
+    let (folder, clicks) = (TempDir::new().unwrap(), one_a_millisecond(200));
+    crash_after_each(folder.path(), &clicks);
 
     let journal = open(folder.path());
     let files = segments(folder.path());
     let on_disk: u64 = files.iter().map(|path| path.metadata().unwrap().len()).sum();
-    assert_eq!([journal.bytes(), on_disk], [200 * size(visits[0]) as u64; 2]);
-    assert_eq!(visits_in(&deliver(&journal).await), visits);
+    assert_eq!([journal.bytes(), on_disk], [200 * size(clicks[0]) as u64; 2]);
+    assert_eq!(clicks_in(&deliver(&journal).await), clicks);
     assert_eq!((journal.bytes(), segments(folder.path()).len()), (0, 0));
 }
 
 #[tokio::test]
 async fn a_deleted_folder_is_written_again_with_the_same_batches() {
     let (folder, journal) = fresh();
-    let visits = numbered(6);
-    append(&journal, &visits[..2]);
+    let clicks = numbered(6);
+    append(&journal, &clicks[..2]);
     let handed_on = deliver(&journal).await;
-    append(&journal, &visits[2..4]);
+    append(&journal, &clicks[2..4]);
     fs::remove_dir_all(folder.path()).unwrap();
-    append(&journal, &visits[4..5]);
+    append(&journal, &clicks[4..5]);
     journal.sync().unwrap();
-    append(&journal, &visits[5..]);
+    append(&journal, &clicks[5..]);
     assert!(refusal(folder.path()).contains("another yourl server"));
     drop(journal);
 
     let replayed = deliver(&open(folder.path())).await;
     assert_eq!(replayed[0], handed_on[0]);
-    let mut found = visits_in(&replayed);
-    found.sort_by_key(|visit| visit.visitor);
-    assert_eq!(found, visits);
+    let mut found = clicks_in(&replayed);
+    found.sort_by_key(|click| click.visitor);
+    assert_eq!(found, clicks);
 }
 
 #[tokio::test]
 async fn clicks_that_go_with_a_deleted_folder_are_counted_as_dropped() {
-    let (folder, visits) = (TempDir::new().unwrap(), one_a_millisecond(50));
-    crash_after_each(folder.path(), &visits);
+    let (folder, clicks) = (TempDir::new().unwrap(), one_a_millisecond(50));
+    crash_after_each(folder.path(), &clicks);
     let journal = open(folder.path());
     fs::remove_dir_all(folder.path()).unwrap();
     journal.sync().unwrap();
 
     // Only so many recovered segments are kept open.
-    assert_eq!((visits_in(&deliver(&journal).await).len(), journal.dropped()), (32, 18));
+    assert_eq!((clicks_in(&deliver(&journal).await).len(), journal.dropped()), (32, 18));
 }
 
 #[test]
@@ -304,31 +309,31 @@ fn refusal(folder: &Path) -> String {
     Journal::open(folder, Journal::SMALLEST, seeded(2)).err().unwrap().to_string()
 }
 
-fn numbered(count: u64) -> Vec<Visit<'static>> {
-    let plain = visit(1, NOW);
-    (0..count).map(|visitor| Visit { visitor, ..plain }).collect()
+fn numbered(count: u64) -> Vec<Click<'static>> {
+    let plain = click(1, NOW);
+    (0..count).map(|visitor| Click { visitor, ..plain }).collect()
 }
 
-fn one_a_millisecond(count: i64) -> Vec<Visit<'static>> {
-    let plain = visit(1, NOW);
-    (0..count).map(|later| Visit { at: plain.at + later, ..plain }).collect()
+fn one_a_millisecond(count: i64) -> Vec<Click<'static>> {
+    let plain = click(1, NOW);
+    (0..count).map(|later| Click { at: plain.at + later, ..plain }).collect()
 }
 
-/// Gives each visit a process of its own, which readies a spare segment and hands nothing on.
-fn crash_after_each(folder: &Path, visits: &[Visit<'_>]) {
-    for (seed, visit) in (100..).zip(visits) {
+/// Gives each click a process of its own, which readies a spare segment and hands nothing on.
+fn crash_after_each(folder: &Path, clicks: &[Click<'_>]) {
+    for (seed, click) in (100..).zip(clicks) {
         let journal = Journal::open(folder, Journal::SMALLEST, seeded(seed)).unwrap();
-        journal.append(visit);
+        journal.append(click);
         journal.sync().unwrap();
     }
 }
 
-fn append(journal: &Journal, visits: &[Visit<'_>]) {
-    visits.iter().for_each(|visit| journal.append(visit));
+fn append(journal: &Journal, clicks: &[Click<'_>]) {
+    clicks.iter().for_each(|click| journal.append(click));
 }
 
-fn size(visit: Visit<'_>) -> usize {
-    batch(0, &[visit]).records.len()
+fn size(click: Click<'_>) -> usize {
+    batch(0, &[click]).records.len()
 }
 
 fn segments(folder: &Path) -> Vec<PathBuf> {

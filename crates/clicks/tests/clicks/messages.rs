@@ -10,7 +10,7 @@ use proptest::{
 };
 use testkit::seeded_cases;
 
-use crate::harness::{NOW, batch, visit};
+use crate::harness::{NOW, batch, click};
 
 proptest! {
     #![proptest_config(seeded_cases(256))]
@@ -37,7 +37,7 @@ proptest! {
 
 #[test]
 fn a_message_in_a_newer_format_is_told_from_a_damaged_one() {
-    let mut message = batch(1, &[visit(1, NOW)]).to_message().to_vec();
+    let mut message = batch(1, &[click(1, NOW)]).to_message().to_vec();
     message[0] = 2;
     assert_eq!(Batch::from_message(&Bytes::from(message)), Err(BadMessage::UnknownFormat(2)));
 }

@@ -7,16 +7,16 @@ use std::{
     sync::Arc,
 };
 
-use clicks::{Agent, ClickRow, LinkCounts, Places, Report, Scope, Visit, referrer_host};
+use clicks::{Agent, Click, ClickRow, GeoIp, LinkCounts, Report, Scope, referrer_host};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use model::{Dimension, Interval, LinkId, Point, Share, StatsQuery, Totals};
 use parking_lot::Mutex;
 
 const DAY_SECONDS: i64 = 24 * 3600;
 
-pub fn report(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Report {
+pub fn report(clicks: &[Click<'_>], scope: Scope, query: &StatsQuery) -> Report {
     let (bots, people): (Vec<_>, Vec<_>) =
-        select(visits, scope, query).into_iter().partition(|(row, _)| row.is_bot);
+        select(clicks, scope, query).into_iter().partition(|(row, _)| row.is_bot);
     let hashed = people.iter().filter(|(_, visitor)| *visitor != 0);
     let visitors: BTreeSet<_> = hashed.map(|(row, visitor)| (utc_day(row.at), *visitor)).collect();
 
@@ -34,9 +34,9 @@ pub fn report(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Report 
         (dimension, shares)
     };
     let mut variants = BTreeMap::new();
-    for visit in visits.iter().filter(|visit| visit.variant > 0) {
-        if select(std::slice::from_ref(visit), scope, query).iter().any(|(row, _)| !row.is_bot) {
-            *variants.entry(visit.variant).or_default() += 1;
+    for click in clicks.iter().filter(|click| click.variant > 0) {
+        if select(std::slice::from_ref(click), scope, query).iter().any(|(row, _)| !row.is_bot) {
+            *variants.entry(click.variant).or_default() += 1;
         }
     }
     Report {
@@ -53,8 +53,8 @@ pub fn report(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Report 
     }
 }
 
-pub fn export(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Vec<ClickRow> {
-    sort(select(visits, scope, query).into_iter().map(|(row, _)| row).collect())
+pub fn export(clicks: &[Click<'_>], scope: Scope, query: &StatsQuery) -> Vec<ClickRow> {
+    sort(select(clicks, scope, query).into_iter().map(|(row, _)| row).collect())
 }
 
 pub fn sort(mut rows: Vec<ClickRow>) -> Vec<ClickRow> {
@@ -62,8 +62,8 @@ pub fn sort(mut rows: Vec<ClickRow>) -> Vec<ClickRow> {
     rows
 }
 
-pub fn counts(visits: &[Visit<'_>], link: LinkId, now: Timestamp) -> LinkCounts {
-    let rows = visits.iter().filter(|visit| visit.link == link).map(describe);
+pub fn counts(clicks: &[Click<'_>], link: LinkId, now: Timestamp) -> LinkCounts {
+    let rows = clicks.iter().filter(|click| click.link == link).map(describe);
     let times: Vec<_> = rows.filter(|row| !row.is_bot).map(|row| row.at).collect();
     let on = |day: i64| times.iter().filter(|at| utc_day(**at) == day).count() as u64;
     LinkCounts {
@@ -74,11 +74,11 @@ pub fn counts(visits: &[Visit<'_>], link: LinkId, now: Timestamp) -> LinkCounts 
 }
 
 /// The clicks that a query asks about, each with its visitor.
-fn select(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Vec<(ClickRow, u64)> {
+fn select(clicks: &[Click<'_>], scope: Scope, query: &StatsQuery) -> Vec<(ClickRow, u64)> {
     let (zone, from, to) = range(query);
-    let in_scope = visits.iter().filter(|visit| match scope {
-        Scope::Link { link, .. } => visit.link == link,
-        Scope::Owner(owner) => visit.owner == owner,
+    let in_scope = clicks.iter().filter(|click| match scope {
+        Scope::Link { link, .. } => click.link == link,
+        Scope::Owner(owner) => click.owner == owner,
     });
     let passes = |row: &ClickRow| {
         query.filters.iter().all(|(dimension, wanted)| {
@@ -87,30 +87,30 @@ fn select(visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) -> Vec<(ClickR
         })
     };
     in_scope
-        .map(|visit| (describe(visit), visit.visitor))
+        .map(|click| (describe(click), click.visitor))
         .filter(|(row, _)| (from..=to).contains(&zone.to_datetime(row.at).date()) && passes(row))
         .collect()
 }
 
-fn describe(visit: &Visit<'_>) -> ClickRow {
+fn describe(click: &Click<'_>) -> ClickRow {
     static AGENTS: Mutex<BTreeMap<Vec<u8>, Agent>> = Mutex::new(BTreeMap::new());
-    let parse = || Agent::parse(visit.user_agent);
-    let agent = AGENTS.lock().entry(visit.user_agent.to_vec()).or_insert_with(parse).clone();
-    let told = visit.country.map(|code| String::from_utf8_lossy(&code).into_owned());
-    let country = told.or_else(|| Places::built_in().locate(visit.network.address()?).country);
+    let parse = || Agent::parse(click.user_agent);
+    let agent = AGENTS.lock().entry(click.user_agent.to_vec()).or_insert_with(parse).clone();
+    let told = click.country.map(|code| String::from_utf8_lossy(&code).into_owned());
+    let country = told.or_else(|| GeoIp::built_in().locate(click.network.address()?).country);
     let values = Dimension::ALL.map(|dimension| match dimension {
         Dimension::Country => country.clone(),
         Dimension::City => None,
-        Dimension::Referrer => referrer_host(visit.referrer),
+        Dimension::Referrer => referrer_host(click.referrer),
         Dimension::Device => Some(agent.device.to_owned()),
         Dimension::Browser => agent.browser.clone(),
         Dimension::Os => agent.os.clone(),
-        Dimension::Source => Some(if visit.is_qr { "qr" } else { "link" }.to_owned()),
+        Dimension::Source => Some(if click.is_qr { "qr" } else { "link" }.to_owned()),
     });
     ClickRow {
-        at: Timestamp::from_millisecond(visit.at).unwrap(),
-        link: visit.link,
-        is_bot: agent.is_bot || visit.is_head || visit.is_prefetch,
+        at: Timestamp::from_millisecond(click.at).unwrap(),
+        link: click.link,
+        is_bot: agent.is_bot || click.is_head || click.is_prefetch,
         values: values.map(|value| value.map(Arc::from)),
     }
 }

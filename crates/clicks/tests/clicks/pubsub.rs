@@ -3,7 +3,7 @@
 use std::{mem, time::Duration};
 
 use async_trait::async_trait;
-use clicks::{BadMessage, Batch, BatchId, Error, PubSub, PubSubConfig, Result, Sink};
+use clicks::{BadMessage, Batch, BatchId, Error, PubSub, PubSubConfig, Queue, Result, Sink};
 use store::{KeyRange, Store, Table};
 use testkit::{Emulator, Proxy, TempStore, TestClock};
 use tokio::{
@@ -28,13 +28,13 @@ async fn batches_arrive_whole_despite_an_unreadable_message() {
     // More than one publish request can hold.
     let batches: Vec<Batch> = (1..=12).map(|segment| batch(segment, 1 << 20)).collect();
     let mut publisher = queue.publisher().await.unwrap();
-    publish(&mut publisher, &batches).await.unwrap();
+    publish(&mut *publisher, &batches).await.unwrap();
     let mut worker = Worker::start(&queue, &temp.store, 0);
     worker.wait_for(&batches).await;
 
     let mut damaged = batch(13, 3 << 20);
     damaged.id.end += 1;
-    publish(&mut publisher, &[damaged.clone(), batch(14, 10)]).await.unwrap();
+    publish(&mut *publisher, &[damaged.clone(), batch(14, 10)]).await.unwrap();
     worker.wait_for(&[batch(14, 10)]).await;
     let set_aside = async {
         loop {
@@ -61,7 +61,7 @@ async fn the_batches_of_a_failed_flush_come_again() {
     let queue = queue(&emulator.host(), "redelivery");
     queue.create().await.unwrap();
     let batches = [batch(1, 100), batch(2, 100)];
-    publish(&mut queue.publisher().await.unwrap(), &batches).await.unwrap();
+    publish(&mut *queue.publisher().await.unwrap(), &batches).await.unwrap();
     let mut worker = Worker::start(&queue, &temp.store, 1);
     worker.wait_for(&batches).await;
     worker.stop().await;
@@ -87,10 +87,10 @@ async fn publisher_and_worker_outlast_outages() {
         } else {
             proxy.cut();
         }
-        let outcome = publish(&mut publisher, &batches).await;
+        let outcome = publish(&mut *publisher, &batches).await;
         assert!(matches!(outcome, Err(Error::Queue(_))), "{outcome:?}");
-        proxy.mend();
-        publish(&mut publisher, &batches).await.unwrap();
+        proxy.restore();
+        publish(&mut *publisher, &batches).await.unwrap();
         worker.wait_for(&batches).await;
     }
     worker.stop().await;
@@ -106,7 +106,7 @@ fn batch(segment: u8, length: u32) -> Batch {
     Batch { id, records: vec![segment; length as usize].into() }
 }
 
-async fn publish(publisher: &mut impl Sink, batches: &[Batch]) -> Result<()> {
+async fn publish(publisher: &mut dyn Sink, batches: &[Batch]) -> Result<()> {
     for batch in batches {
         publisher.accept(batch.clone()).await?;
         if publisher.is_full() {
@@ -146,7 +146,7 @@ impl Sink for Recorder {
         Ok(())
     }
 
-    fn rest(&self, _: Duration) -> Duration {
+    fn pause_after(&self, _: Duration) -> Duration {
         Duration::from_millis(50)
     }
 }
@@ -164,7 +164,8 @@ impl Worker {
         let stop = CancellationToken::new();
         let (queue, store, token) = (queue.clone(), store.clone(), stop.clone());
         let clock = TestClock::at(NOW).clock();
-        let task = tokio::spawn(async move { queue.consume(sink, store, clock, token).await });
+        let task =
+            tokio::spawn(async move { queue.consume(sink.into(), store, clock, token).await });
         Self { flushed, stop, task }
     }
 

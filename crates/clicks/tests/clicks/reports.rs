@@ -1,6 +1,6 @@
 //! Reports say what a count of the clicks, one by one, would say.
 
-use clicks::{Scope, Visit};
+use clicks::{Click, Scope};
 use jiff::{ToSpan, civil::Date};
 use model::{Dimension, Interval, Share, StatsQuery};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
@@ -9,8 +9,8 @@ use testkit::Kind;
 
 use crate::{
     harness::{
-        ACCOUNT, CHROME, NEIGHBOUR, NOW, Rig, batch, batches, filtered, link_scope, offer, pick,
-        query, random_visits, this_week, three_rounds, visit,
+        ACCOUNT, CHROME, NEIGHBOUR, NOW, Rig, batch, batches, click, filtered, link_scope, offer,
+        pick, query, random_clicks, this_week, three_rounds,
     },
     naive,
 };
@@ -53,8 +53,8 @@ async fn compare_with_a_naive_count(shards: u16) {
     let mut random = StdRng::seed_from_u64(shards.into());
     for day in AWKWARD_DAYS {
         let rig = Rig::sqlite(shards).await;
-        let visits = random_visits(&mut random, &format!("{day}T00:00:00Z"), 400);
-        let mut queue = [batches(&visits, 40), batches(&visits[..200], 40)].concat();
+        let clicks = random_clicks(&mut random, &format!("{day}T00:00:00Z"), 400);
+        let mut queue = [batches(&clicks, 40), batches(&clicks[..200], 40)].concat();
         queue.shuffle(&mut random);
         let mut worker = rig.worker();
         for round in queue.chunks(4) {
@@ -71,48 +71,48 @@ async fn compare_with_a_naive_count(shards: u16) {
                 ..StatsQuery::default()
             };
             let one_link = link_scope(random.random_range(1..=5));
-            check(&rig, &visits, ACCOUNT, &query).await;
-            check(&rig, &visits, one_link, &query).await;
+            check(&rig, &clicks, ACCOUNT, &query).await;
+            check(&rig, &clicks, one_link, &query).await;
 
             for _ in 0..random.random_range(1..=2_u8) {
                 let (dimension, value) = pick(&mut random, &FILTERS);
                 query = filtered(query, dimension, value);
             }
             let scope = pick(&mut random, &[ACCOUNT, ACCOUNT, Scope::Owner(NEIGHBOUR), one_link]);
-            check(&rig, &visits, scope, &query).await;
+            check(&rig, &clicks, scope, &query).await;
         }
     }
 }
 
-async fn check(rig: &Rig, visits: &[Visit<'_>], scope: Scope, query: &StatsQuery) {
+async fn check(rig: &Rig, clicks: &[Click<'_>], scope: Scope, query: &StatsQuery) {
     let case = format!("{scope:?} {}", query.to_query_string());
-    assert_eq!(rig.report(scope, query).await, naive::report(visits, scope, query), "{case}");
-    assert_eq!(rig.export(scope, query).await, naive::export(visits, scope, query), "{case}");
+    assert_eq!(rig.report(scope, query).await, naive::report(clicks, scope, query), "{case}");
+    assert_eq!(rig.export(scope, query).await, naive::export(clicks, scope, query), "{case}");
 }
 
 #[tokio::test]
 async fn two_head_requests_and_a_get_are_one_click() {
-    let head = Visit { is_head: true, ..visit(1, NOW) };
-    assert_eq!(clicks_and_bots(&[head, head, visit(1, NOW)]).await, (1, 2));
+    let head = Click { is_head: true, ..click(1, NOW) };
+    assert_eq!(clicks_and_bots(&[head, head, click(1, NOW)]).await, (1, 2));
 }
 
 #[tokio::test]
 async fn a_flood_of_link_previews_stays_out_of_the_headline() {
     let user_agent = b"http.rb/5.1.1 (Mastodon/4.2.10; +https://social.example/)";
-    let mut visits = vec![Visit { user_agent, ..visit(1, NOW) }; 200];
-    visits.extend([visit(1, NOW); 3]);
-    assert_eq!(clicks_and_bots(&visits).await, (3, 200));
+    let mut clicks = vec![Click { user_agent, ..click(1, NOW) }; 200];
+    clicks.extend([click(1, NOW); 3]);
+    assert_eq!(clicks_and_bots(&clicks).await, (3, 200));
 }
 
-async fn clicks_and_bots(visits: &[Visit<'_>]) -> (u64, u64) {
-    let rig = Rig::holding(visits).await;
+async fn clicks_and_bots(clicks: &[Click<'_>]) -> (u64, u64) {
+    let rig = Rig::holding(clicks).await;
     let totals = rig.report(link_scope(1), &this_week()).await.totals;
     (totals.clicks, totals.bots)
 }
 
 #[tokio::test]
 async fn a_flood_of_distinct_headers_becomes_other_and_keeps_rows_small() {
-    let (rig, plain) = (Rig::sqlite(1).await, visit(1, NOW));
+    let (rig, plain) = (Rig::sqlite(1).await, click(1, NOW));
     let mut worker = rig.worker();
     // Fewer than the referrers, since each takes long to parse in a debug build.
     let agents: Vec<_> =
@@ -120,14 +120,14 @@ async fn a_flood_of_distinct_headers_becomes_other_and_keeps_rows_small() {
     for round in 0..4 {
         let referrers: Vec<_> =
             (0..1500).map(|n| format!("https://flood-{round}-{n}.example")).collect();
-        let flood = referrers.iter().zip(agents.iter().cycle()).map(|(referrer, agent)| Visit {
+        let flood = referrers.iter().zip(agents.iter().cycle()).map(|(referrer, agent)| Click {
             referrer: referrer.as_bytes(),
             user_agent: agent.as_bytes(),
             ..plain
         });
-        let mut visits: Vec<_> = flood.collect();
-        visits.extend([Visit { referrer: b"https://heavy.example", ..plain }; 25]);
-        offer(&mut worker, &[batch(round, &visits)]).await.unwrap();
+        let mut clicks: Vec<_> = flood.collect();
+        clicks.extend([Click { referrer: b"https://heavy.example", ..plain }; 25]);
+        offer(&mut worker, &[batch(round, &clicks)]).await.unwrap();
     }
 
     for table in [Table::DayRollups, Table::QuarterRollups] {
@@ -153,9 +153,9 @@ async fn a_large_number_of_visitors_is_within_three_percent() {
     let (rig, mut random) = (Rig::sqlite(4).await, StdRng::seed_from_u64(11));
     let visitors: Vec<u64> = (0..30_000).map(|_| random.random()).collect();
     for (number, some) in [(1, &visitors[..20_000]), (2, &visitors[15_000..])] {
-        let plain = visit(number, NOW);
-        let visits: Vec<_> = some.iter().map(|&visitor| Visit { visitor, ..plain }).collect();
-        rig.count(&[batch(number.into(), &visits)]).await;
+        let plain = click(number, NOW);
+        let clicks: Vec<_> = some.iter().map(|&visitor| Click { visitor, ..plain }).collect();
+        rig.count(&[batch(number.into(), &clicks)]).await;
     }
 
     for query in [this_week(), filtered(this_week(), Dimension::Source, "link")] {
@@ -166,13 +166,13 @@ async fn a_large_number_of_visitors_is_within_three_percent() {
 }
 
 #[tokio::test]
-async fn only_a_filtered_report_reads_more_individual_clicks_than_a_links_loose_ones() {
+async fn only_a_filtered_report_reads_more_individual_clicks_than_a_links_unmerged_ones() {
     let rig = Rig::sqlite(4).await;
     rig.count(&batches(&three_rounds().concat(), 4)).await;
-    rig.count(&[batch(4, &vec![visit(3, "2027-01-05T10:00:00Z"); 1000])]).await;
+    rig.count(&[batch(4, &vec![click(3, "2027-01-05T10:00:00Z"); 1000])]).await;
     let cut = query("2027-01-05", "2027-01-05", "Asia/Kathmandu", Interval::Hour);
     for query in [this_week(), cut, filtered(this_week(), Dimension::Source, "link")] {
-        for (scope, loose) in [(ACCOUNT, 0), (link_scope(1), 1), (link_scope(3), 0)] {
+        for (scope, unmerged) in [(ACCOUNT, 0), (link_scope(1), 1), (link_scope(3), 0)] {
             rig.temp.faults.take_calls();
             assert!(rig.report(scope, &query).await.totals.clicks > 0);
             let calls = rig.temp.faults.take_calls();
@@ -183,7 +183,7 @@ async fn only_a_filtered_report_reads_more_individual_clicks_than_a_links_loose_
             };
             assert_eq!(reads(Kind::Scan).count() > 0, !query.filters.is_empty(), "{query:?}");
             let by_key = reads(Kind::Get).flat_map(|call| &call.keys).count();
-            assert_eq!(by_key, if query.filters.is_empty() { loose } else { 0 }, "{scope:?}");
+            assert_eq!(by_key, if query.filters.is_empty() { unmerged } else { 0 }, "{scope:?}");
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Individual clicks expire; daily totals do not.
 
-use clicks::Visit;
+use clicks::Click;
 use model::{Dimension, Interval};
 use store::Table;
 
 use crate::{
-    harness::{ACCOUNT, NOW, Rig, batch, filtered, link, link_scope, query, this_week, visit},
+    harness::{ACCOUNT, NOW, Rig, batch, click, filtered, link, link_scope, query, this_week},
     naive,
 };
 
@@ -14,16 +14,16 @@ const OLDEST_KEPT: &str = "2026-12-07T00:00:00Z";
 
 #[tokio::test]
 async fn a_purge_removes_old_blocks_and_quarters_and_keeps_daily_totals() {
-    let (rig, visits) = purged().await;
+    let (rig, clicks) = purged().await;
     assert_eq!(rig.rows(Table::ClickBlocks).await.len(), 1);
     assert_eq!(rig.rows(Table::QuarterRollups).await.len(), 2, "the link's and its owner's");
 
     let winter = query("2026-11-01", "2027-01-06", "UTC", Interval::Day);
     for scope in [ACCOUNT, link_scope(1), link_scope(5)] {
-        assert_eq!(rig.report(scope, &winter).await, naive::report(&visits, scope, &winter));
+        assert_eq!(rig.report(scope, &winter).await, naive::report(&clicks, scope, &winter));
     }
     assert_eq!(rig.counts(link(1)).await.clicks, 4);
-    let kept = [visit(1, OLDEST_KEPT)];
+    let kept = [click(1, OLDEST_KEPT)];
     assert_eq!(rig.export(ACCOUNT, &winter).await, naive::export(&kept, ACCOUNT, &winter));
 }
 
@@ -42,47 +42,47 @@ async fn a_filter_that_reaches_past_retention_says_so() {
 
 #[tokio::test]
 async fn a_local_day_past_retention_keeps_exact_clicks_and_says_what_it_lacks() {
-    let (rig, visits) = purged().await;
+    let (rig, clicks) = purged().await;
     let day = query("2026-11-20", "2026-11-20", "Asia/Kolkata", Interval::Hour);
     let report = rig.report(ACCOUNT, &day).await;
     assert_eq!(report.totals.clicks, 2);
-    assert_eq!(report.series, naive::report(&visits, ACCOUNT, &day).series);
+    assert_eq!(report.series, naive::report(&clicks, ACCOUNT, &day).series);
     assert!(report.notice.is_some());
 }
 
 #[tokio::test]
 async fn erasure_takes_purged_days_out_of_the_owners_report_too() {
-    let (rig, mut visits) = purged().await;
+    let (rig, mut clicks) = purged().await;
     rig.erase(1).await;
-    visits.retain(|visit| visit.link != link(1));
+    clicks.retain(|click| click.link != link(1));
     let winter = query("2026-11-01", "2027-01-06", "UTC", Interval::Month);
     for query in [winter, this_week()] {
-        assert_eq!(rig.report(ACCOUNT, &query).await, naive::report(&visits, ACCOUNT, &query));
+        assert_eq!(rig.report(ACCOUNT, &query).await, naive::report(&clicks, ACCOUNT, &query));
     }
 }
 
-async fn purged() -> (Rig, Vec<Visit<'static>>) {
+async fn purged() -> (Rig, Vec<Click<'static>>) {
     let rig = Rig::sqlite(4).await;
-    let visits = vec![
-        visit(1, "2026-11-20T10:00:00Z"),
-        visit(1, "2026-11-20T20:00:00Z"),
-        Visit { visitor: 2, country: Some(*b"DE"), ..visit(2, "2026-11-20T11:00:00Z") },
-        visit(5, "2026-11-21T10:00:00Z"),
-        visit(1, "2026-12-06T23:59:59.999Z"),
-        visit(1, OLDEST_KEPT),
+    let clicks = vec![
+        click(1, "2026-11-20T10:00:00Z"),
+        click(1, "2026-11-20T20:00:00Z"),
+        Click { visitor: 2, country: Some(*b"DE"), ..click(2, "2026-11-20T11:00:00Z") },
+        click(5, "2026-11-21T10:00:00Z"),
+        click(1, "2026-12-06T23:59:59.999Z"),
+        click(1, OLDEST_KEPT),
     ];
-    rig.count(&[batch(1, &visits)]).await;
-    rig.janitor(NOW).purge().await.unwrap();
-    (rig, visits)
+    rig.count(&[batch(1, &clicks)]).await;
+    rig.cleanup(NOW).purge().await.unwrap();
+    (rig, clicks)
 }
 
 #[tokio::test]
 async fn a_done_mark_outlives_any_redelivery_and_is_then_removed() {
     let rig = Rig::sqlite(2).await;
-    let (old, recent) = ([visit(1, "2026-12-01T23:00:00Z")], [visit(2, "2026-12-02T00:00:00Z")]);
+    let (old, recent) = ([click(1, "2026-12-01T23:00:00Z")], [click(2, "2026-12-02T00:00:00Z")]);
     rig.count(&[batch(1, &old), batch(2, &recent)]).await;
 
-    rig.janitor(NOW).forget_batches().await.unwrap();
+    rig.cleanup(NOW).forget_batches().await.unwrap();
     assert_eq!(rig.rows(Table::CountedBatches).await.len(), 1);
     rig.count(&[batch(2, &recent)]).await;
     assert_eq!(rig.counts(link(2)).await.clicks, 1, "35 days on, a repeat is still known");

@@ -12,7 +12,7 @@ use store::{KeyRange, Table};
 use tempfile::TempDir;
 use testkit::{Fault, TempStore, TestClock, seeded};
 
-use crate::harness::{CHROME, FIREFOX, NOW, OWNER, contains, deliver, link, time, visits_in};
+use crate::harness::{CHROME, FIREFOX, NOW, OWNER, clicks_in, contains, deliver, link, time};
 
 const ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(203, 0, 113, 77));
 const TOMORROW: &str = "2027-01-07T00:00:00Z";
@@ -105,11 +105,11 @@ async fn no_full_address_or_referrer_path_reaches_the_disk() {
     }
 
     let batches = deliver(&recorder.journal).await;
-    let visits = visits_in(&batches);
+    let clicks = clicks_in(&batches);
     let networks: Vec<_> =
-        visits.iter().map(|visit| visit.network.address().unwrap().to_string()).collect();
+        clicks.iter().map(|click| click.network.address().unwrap().to_string()).collect();
     assert_eq!(networks, ["203.0.113.0", "203.0.113.0", "2001:db8:aaaa::"]);
-    assert_eq!([visits[0].visitor, visits[1].visitor], [hash(&recorder.keys, NOW); 2]);
+    assert_eq!([clicks[0].visitor, clicks[1].visitor], [hash(&recorder.keys, NOW); 2]);
 }
 
 async fn started(temp: &TempStore, clock: &TestClock, seed: u64) -> VisitorKeys {

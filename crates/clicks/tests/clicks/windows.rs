@@ -3,7 +3,7 @@
 use clicks::{Report, Window};
 use model::{Dimension, Interval, ProblemCode, StatsQuery, limits};
 
-use crate::harness::{ACCOUNT, NOW, Rig, filtered, query, this_week, time, visit};
+use crate::harness::{ACCOUNT, NOW, Rig, click, filtered, query, this_week, time};
 
 #[tokio::test]
 async fn a_range_includes_the_end_of_its_last_local_day() {
@@ -74,7 +74,7 @@ fn a_bad_query_is_refused_naming_the_field_and_the_cause() {
 }
 
 async fn clicked_at(times: &[&str]) -> Rig {
-    Rig::holding(&times.iter().map(|at| visit(1, at)).collect::<Vec<_>>()).await
+    Rig::holding(&times.iter().map(|at| click(1, at)).collect::<Vec<_>>()).await
 }
 
 fn clicks(report: &Report) -> Vec<u64> {

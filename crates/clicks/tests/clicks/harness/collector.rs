@@ -28,7 +28,7 @@ impl Sink for Collector {
         if self.is_down { Err(Error::Queue("the test refuses this round".into())) } else { Ok(()) }
     }
 
-    fn rest(&self, _: Duration) -> Duration {
+    fn pause_after(&self, _: Duration) -> Duration {
         Duration::ZERO
     }
 }

@@ -1,4 +1,4 @@
-//! A store to count clicks in, and to inflict faults on.
+//! A store to count clicks in, and to inject faults into.
 
 use std::{
     collections::BTreeSet,
@@ -10,7 +10,7 @@ use std::{
 };
 
 use clicks::{
-    Batch, ClickRow, Janitor, LinkCounts, Places, Report, Reports, Result, Scope, Sink, Visit,
+    Batch, Cleanup, Click, ClickRow, GeoIp, LinkCounts, Report, Reports, Result, Scope, Sink,
     Window, Worker, erasure,
 };
 use model::{Interval, LinkId, StatsQuery};
@@ -48,9 +48,9 @@ impl Rig {
     }
 
     /// One shard, which has counted these clicks as its first batch.
-    pub async fn holding(visits: &[Visit<'_>]) -> Self {
+    pub async fn holding(clicks: &[Click<'_>]) -> Self {
         let rig = Self::sqlite(1).await;
-        rig.count(&[batch(1, visits)]).await;
+        rig.count(&[batch(1, clicks)]).await;
         rig
     }
 
@@ -59,13 +59,13 @@ impl Rig {
     }
 
     pub fn worker(&self) -> Worker {
-        Worker::new(&self.temp.store, self.format, Arc::new(Places::built_in()))
+        Worker::new(&self.temp.store, self.format, Arc::new(GeoIp::built_in()))
     }
 
     /// Keeps individual clicks for 30 days.
-    pub fn janitor(&self, now: &str) -> Janitor {
+    pub fn cleanup(&self, now: &str) -> Cleanup {
         let retention = Duration::from_secs(30 * 24 * 3600);
-        Janitor::new(&self.temp.store, self.format, TestClock::at(now).clock(), retention)
+        Cleanup::new(&self.temp.store, self.format, TestClock::at(now).clock(), retention)
     }
 
     pub async fn count(&self, batches: &[Batch]) {
@@ -78,11 +78,11 @@ impl Rig {
 
     pub async fn erase(&self, number: u8) {
         self.ask_to_erase(number).await;
-        self.janitor(NOW).erase().await.unwrap();
+        self.cleanup(NOW).erase().await.unwrap();
     }
 
-    /// Inflicts `fault` on one store call, counting from 0 at the next.
-    pub fn strike(&self, call: usize, fault: Fault) {
+    /// Injects `fault` into one store call, counting from 0 at the next.
+    pub fn inject(&self, call: usize, fault: Fault) {
         let calls = AtomicUsize::new(0);
         self.temp.faults.set(move |_| {
             if calls.fetch_add(1, Ordering::Relaxed) == call { fault.clone() } else { Fault::None }
@@ -97,7 +97,7 @@ impl Rig {
         meanwhile: impl Future<Output = ()>,
     ) -> T {
         let gate = Gate::new();
-        self.strike(call, Fault::HoldRequest(gate.clone()));
+        self.inject(call, Fault::HoldRequest(gate.clone()));
         let others = async {
             gate.reached().await;
             meanwhile.await;
@@ -109,7 +109,7 @@ impl Rig {
     /// Ends `work` at one of its store calls.
     pub async fn kill(&self, work: impl Future<Output = Result<()>>, call: usize) {
         let gate = Gate::new();
-        self.strike(call, Fault::HoldRequest(gate.clone()));
+        self.inject(call, Fault::HoldRequest(gate.clone()));
         kill_at(&gate, work).await;
     }
 
@@ -146,11 +146,11 @@ impl Rig {
     }
 
     /// Checks that totals, days, quarters and blocks each hold just these clicks near [`NOW`].
-    pub async fn assert_holds(&self, visits: &[Visit<'_>], case: &str) {
-        let links: BTreeSet<_> = visits.iter().map(|visit| (visit.link, visit.owner)).collect();
+    pub async fn assert_holds(&self, clicks: &[Click<'_>], case: &str) {
+        let links: BTreeSet<_> = clicks.iter().map(|click| (click.link, click.owner)).collect();
         let mut scopes = vec![ACCOUNT];
         for (link, owner) in links {
-            let expected = naive::counts(visits, link, time(NOW));
+            let expected = naive::counts(clicks, link, time(NOW));
             assert_eq!(self.counts(link).await, expected, "{case}");
             scopes.push(Scope::Link { link, owner });
         }
@@ -158,11 +158,11 @@ impl Rig {
         let cut = query("2027-01-05", "2027-01-05", "Asia/Kolkata", Interval::Hour);
         for scope in scopes {
             for query in [this_week(), cut.clone()] {
-                let expected = naive::report(visits, scope, &query);
+                let expected = naive::report(clicks, scope, &query);
                 assert_eq!(self.report(scope, &query).await, expected, "{case}: {scope:?}");
             }
         }
-        let expected = naive::export(visits, ACCOUNT, &this_week());
+        let expected = naive::export(clicks, ACCOUNT, &this_week());
         assert_eq!(self.export(ACCOUNT, &this_week()).await, expected, "{case}");
     }
 }

@@ -1,13 +1,13 @@
 //! Sample clicks and queries.
 
-use clicks::{Batch, Network, Scope, Visit};
-use model::{Dimension, Interval, LinkId, StatsQuery, Timestamp, UserId};
+use clicks::{Batch, Click, Network, Scope};
+use model::{Dimension, Interval, LinkId, StatsQuery, Timestamp, WorkspaceId};
 use rand::{RngExt, rngs::StdRng};
 
 pub const NOW: &str = "2027-01-06T12:00:00Z";
-pub const OWNER: UserId = UserId([0xA1; 12]);
+pub const OWNER: WorkspaceId = WorkspaceId([0xA1; 12]);
 /// Owns link 5; [`OWNER`] has the others.
-pub const NEIGHBOUR: UserId = UserId([0xA2; 12]);
+pub const NEIGHBOUR: WorkspaceId = WorkspaceId([0xA2; 12]);
 pub const ACCOUNT: Scope = Scope::Owner(OWNER);
 
 pub const CHROME: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 \
@@ -16,7 +16,7 @@ pub const FIREFOX: &str = "Mozilla/5.0 (Android 15; Mobile; rv:144.0) Gecko/144.
 pub const CRAWLER: &str =
     "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)";
 
-/// Consecutive numbers fall in different shards, and are folded in different rounds: link 1 in
+/// Consecutive numbers fall in different shards, and are merged in different rounds: link 1 in
 /// the second.
 pub fn link(number: u8) -> LinkId {
     let mut id = [0xB7; 12];
@@ -24,7 +24,7 @@ pub fn link(number: u8) -> LinkId {
     LinkId(id)
 }
 
-pub fn owner_of(number: u8) -> UserId {
+pub fn owner_of(number: u8) -> WorkspaceId {
     if number == 5 { NEIGHBOUR } else { OWNER }
 }
 
@@ -37,8 +37,8 @@ pub fn time(text: &str) -> Timestamp {
 }
 
 /// A person's click from a desktop browser.
-pub fn visit(number: u8, at: &str) -> Visit<'static> {
-    Visit {
+pub fn click(number: u8, at: &str) -> Click<'static> {
+    Click {
         link: link(number),
         owner: owner_of(number),
         at: time(at).as_millisecond(),
@@ -55,14 +55,14 @@ pub fn visit(number: u8, at: &str) -> Visit<'static> {
 }
 
 /// Clicks on links 1 to 5 within two days of `around`, half of them at the edge of a quarter hour.
-pub fn random_visits(random: &mut StdRng, around: &str, count: usize) -> Vec<Visit<'static>> {
+pub fn random_clicks(random: &mut StdRng, around: &str, count: usize) -> Vec<Click<'static>> {
     const QUARTER: i64 = 15 * 60 * 1000;
     let referrers = ["", "https://www.example.com", "https://news.example", "not a URL"];
     let networks = [Network::default(), Network::of([8, 8, 8, 8].into())];
     let draw = |_| {
-        let plain = visit(random.random_range(1..=5), around);
+        let plain = click(random.random_range(1..=5), around);
         let within = [0, QUARTER - 1, random.random_range(0..QUARTER), QUARTER / 2];
-        Visit {
+        Click {
             at: plain.at + random.random_range(-192..192_i64) * QUARTER + pick(random, &within),
             is_head: random.random_bool(0.05),
             is_prefetch: random.random_bool(0.05),
@@ -83,16 +83,16 @@ pub fn pick<T: Copy>(random: &mut StdRng, choices: &[T]) -> T {
     choices[random.random_range(0..choices.len())]
 }
 
-pub fn batch(segment: u128, visits: &[Visit<'_>]) -> Batch {
-    Batch::of(segment, visits.iter().copied())
+pub fn batch(segment: u128, clicks: &[Click<'_>]) -> Batch {
+    Batch::of(segment, clicks.iter().copied())
 }
 
-pub fn batches(visits: &[Visit<'_>], size: usize) -> Vec<Batch> {
-    visits.chunks(size).zip(1..).map(|(visits, segment)| batch(segment, visits)).collect()
+pub fn batches(clicks: &[Click<'_>], size: usize) -> Vec<Batch> {
+    clicks.chunks(size).zip(1..).map(|(clicks, segment)| batch(segment, clicks)).collect()
 }
 
-pub fn visits_in(batches: &[Batch]) -> Vec<Visit<'_>> {
-    batches.iter().flat_map(Batch::visits).collect()
+pub fn clicks_in(batches: &[Batch]) -> Vec<Click<'_>> {
+    batches.iter().flat_map(Batch::clicks).collect()
 }
 
 pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
@@ -120,13 +120,13 @@ pub fn filtered(mut query: StatsQuery, dimension: Dimension, value: &str) -> Sta
 }
 
 /// Three small rounds that change the same rows, on both sides of midnight in Kolkata.
-pub fn three_rounds() -> [Vec<Visit<'static>>; 3] {
+pub fn three_rounds() -> [Vec<Click<'static>>; 3] {
     [1, 2, 3].map(|visitor| {
         vec![
-            Visit { visitor, ..visit(1, "2027-01-05T10:00:00Z") },
-            Visit { visitor: visitor + 1, ..visit(2, "2027-01-05T10:01:00Z") },
-            Visit { country: Some(*b"DE"), ..visit(1, "2027-01-05T20:00:00Z") },
-            Visit { is_head: true, ..visit(2, "2027-01-05T20:01:00Z") },
+            Click { visitor, ..click(1, "2027-01-05T10:00:00Z") },
+            Click { visitor: visitor + 1, ..click(2, "2027-01-05T10:01:00Z") },
+            Click { country: Some(*b"DE"), ..click(1, "2027-01-05T20:00:00Z") },
+            Click { is_head: true, ..click(2, "2027-01-05T20:01:00Z") },
         ]
     })
 }

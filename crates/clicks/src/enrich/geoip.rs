@@ -9,7 +9,7 @@ const CITY_CHARS: usize = 80;
 const NOT_COUNTRIES: &[&str] = &["AP", "EU", "XX", "ZZ"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct Location {
     /// An ISO 3166-1 alpha-2 code, in capitals.
     pub country: Option<String>,
     /// In English.
@@ -17,11 +17,11 @@ pub struct Place {
 }
 
 #[derive(Debug)]
-pub struct Places {
+pub struct GeoIp {
     file: Option<Reader<Vec<u8>>>,
 }
 
-impl Places {
+impl GeoIp {
     /// Countries only, from the regional registries' records of who holds each range.
     pub fn built_in() -> Self {
         Self { file: None }
@@ -34,13 +34,13 @@ impl Places {
         Ok(Self { file: Some(file) })
     }
 
-    pub fn locate(&self, address: IpAddr) -> Place {
+    pub fn locate(&self, address: IpAddr) -> Location {
         let address = address.to_canonical();
-        let mut place = self.in_file(address).unwrap_or_default();
-        if place.country.is_none() {
-            place.country = iptocc::country_code(address).and_then(country);
+        let mut location = self.in_file(address).unwrap_or_default();
+        if location.country.is_none() {
+            location.country = iptocc::country_code(address).and_then(country);
         }
-        place
+        location
     }
 
     /// The country alone, which is quick enough for a redirect.
@@ -59,11 +59,11 @@ impl Places {
     }
 
     /// A damaged record counts as a missing one: it must not fail a batch.
-    fn in_file(&self, address: IpAddr) -> Option<Place> {
+    fn in_file(&self, address: IpAddr) -> Option<Location> {
         let record = self.file.as_ref()?.lookup(address).ok()?;
         let code = record.decode_path::<&str>(&[Key("country"), Key("iso_code")]);
         let name = record.decode_path::<&str>(&[Key("city"), Key("names"), Key("en")]);
-        Some(Place {
+        Some(Location {
             country: code.ok().flatten().and_then(country),
             city: name.ok().flatten().and_then(city),
         })

@@ -1,24 +1,24 @@
-//! Where a click came from: its place and its referrer.
+//! Where a click came from: its location and its referrer.
 
-use clicks::{Place, Places, referrer_host};
+use clicks::{GeoIp, Location, referrer_host};
 
 #[test]
 fn built_in_table_gives_countries_and_no_cities() {
-    let places = Places::built_in();
-    check(&places, "8.8.8.0", Some("US"), None);
-    check(&places, "::ffff:8.8.8.0", Some("US"), None);
-    check(&places, "193.0.6.0", Some("NL"), None);
-    check(&places, "2001:200::", Some("JP"), None);
+    let geoip = GeoIp::built_in();
+    check(&geoip, "8.8.8.0", Some("US"), None);
+    check(&geoip, "::ffff:8.8.8.0", Some("US"), None);
+    check(&geoip, "193.0.6.0", Some("NL"), None);
+    check(&geoip, "2001:200::", Some("JP"), None);
     for nowhere in ["0.0.0.0", "10.0.0.0", "127.0.0.0", "255.255.255.0", "::", "fd00::"] {
-        check(&places, nowhere, None, None);
+        check(&geoip, nowhere, None, None);
     }
 }
 
 #[test]
 fn built_in_table_never_names_a_region_as_a_country() {
-    let places = Places::built_in();
+    let geoip = GeoIp::built_in();
     for [a, b] in (0..=u16::MAX).map(u16::to_be_bytes) {
-        let country = places.locate([a, b, 0, 0].into()).country;
+        let country = geoip.locate([a, b, 0, 0].into()).country;
         assert!(!matches!(country.as_deref(), Some("AP" | "EU" | "ZZ")), "{a}.{b}.0.0");
     }
 }
@@ -26,30 +26,30 @@ fn built_in_table_never_names_a_region_as_a_country() {
 #[test]
 #[ignore = "needs YOURL_CORPORA"]
 fn city_file_adds_cities_and_leaves_its_gaps_to_the_built_in_table() {
-    let places = Places::open(&testkit::corpus("maxmind/GeoIP2-City-Test.mmdb")).unwrap();
-    check(&places, "175.16.199.0", Some("CN"), Some("Changchun"));
-    check(&places, "67.43.156.0", Some("BT"), None);
-    check(&places, "2001:218::", Some("JP"), None);
-    check(&places, "193.0.6.0", Some("NL"), None);
-    check(&places, "10.0.0.0", None, None);
+    let geoip = GeoIp::open(&testkit::corpus("maxmind/GeoIP2-City-Test.mmdb")).unwrap();
+    check(&geoip, "175.16.199.0", Some("CN"), Some("Changchun"));
+    check(&geoip, "67.43.156.0", Some("BT"), None);
+    check(&geoip, "2001:218::", Some("JP"), None);
+    check(&geoip, "193.0.6.0", Some("NL"), None);
+    check(&geoip, "10.0.0.0", None, None);
 }
 
 #[test]
 #[ignore = "needs YOURL_CORPORA"]
 fn country_file_outranks_the_built_in_table() {
-    let places = Places::open(&testkit::corpus("maxmind/GeoLite2-Country-Test.mmdb")).unwrap();
-    check(&places, "67.43.156.0", Some("BT"), None);
-    check(&places, "202.196.224.0", Some("PH"), None);
-    check(&Places::built_in(), "202.196.224.0", Some("CN"), None);
+    let geoip = GeoIp::open(&testkit::corpus("maxmind/GeoLite2-Country-Test.mmdb")).unwrap();
+    check(&geoip, "67.43.156.0", Some("BT"), None);
+    check(&geoip, "202.196.224.0", Some("PH"), None);
+    check(&GeoIp::built_in(), "202.196.224.0", Some("CN"), None);
 }
 
 #[test]
 fn missing_or_foreign_file_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cities.mmdb");
-    let missing = Places::open(&path).unwrap_err();
+    let missing = GeoIp::open(&path).unwrap_err();
     std::fs::write(&path, "<html>Your download has expired</html>").unwrap();
-    let foreign = Places::open(&path).unwrap_err();
+    let foreign = GeoIp::open(&path).unwrap_err();
     assert!(missing.contains("cities.mmdb") && foreign.contains("cities.mmdb"));
     assert_ne!(missing, foreign);
 }
@@ -95,7 +95,7 @@ fn unreadable_referrer_has_no_host() {
 }
 
 #[track_caller]
-fn check(places: &Places, address: &str, country: Option<&str>, city: Option<&str>) {
-    let expected = Place { country: country.map(Into::into), city: city.map(Into::into) };
-    assert_eq!(places.locate(address.parse().expect("an address")), expected, "{address}");
+fn check(geoip: &GeoIp, address: &str, country: Option<&str>, city: Option<&str>) {
+    let expected = Location { country: country.map(Into::into), city: city.map(Into::into) };
+    assert_eq!(geoip.locate(address.parse().expect("an address")), expected, "{address}");
 }

@@ -3,6 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use futures::future::BoxFuture;
+use store::boxed;
 use tokio::{
     task::spawn_blocking,
     time::{Instant, MissedTickBehavior, interval, sleep},
@@ -16,36 +18,46 @@ const GATHER_STEP: Duration = Duration::from_millis(300);
 
 /// Syncs the journal and empties it into `sink` until `stop`, then hands on what is left.
 /// It may be dropped at any point: whatever is not safe yet stays in the journal.
-pub async fn pump(journal: Arc<Journal>, mut sink: impl Sink, stop: CancellationToken) {
+pub fn keep_draining(
+    journal: Arc<Journal>,
+    sink: impl Into<Box<dyn Sink>>,
+    stop: CancellationToken,
+) -> BoxFuture<'static, ()> {
+    drain_until(journal, sink.into(), stop)
+}
+
+#[boxed]
+async fn drain_until(journal: Arc<Journal>, mut sink: Box<dyn Sink>, stop: CancellationToken) {
     let deliver = async {
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
         let backoff = backoff.with_max_delay(Duration::from_secs(2)).with_jitter();
         let mut pauses = backoff.without_max_times().build();
         while !stop.is_cancelled() {
-            let rest = match round(&journal, &mut sink, &stop).await {
+            let pause = match round(&journal, &mut *sink, &stop).await {
                 Ok(took) => {
                     pauses = backoff.without_max_times().build();
-                    took.map_or(Duration::ZERO, |took| sink.rest(took))
+                    took.map_or(Duration::ZERO, |took| sink.pause_after(took))
                 }
                 Err(error) => {
                     tracing::warn!(%error, "clicks will wait in the journal");
                     pauses.next().unwrap_or_default()
                 }
             };
-            stop.run_until_cancelled(sleep(rest)).await;
+            stop.run_until_cancelled(sleep(pause)).await;
         }
     };
     tokio::join!(deliver, stop.run_until_cancelled(keep_synced(&journal)));
 
     journal.close();
-    if let Err(error) = drain(&journal, &mut sink).await {
+    if let Err(error) = drain(&journal, &mut *sink).await {
         tracing::warn!(%error, "clicks stay in the journal until the next start");
         sync(&journal).await;
     }
 }
 
 /// Hands on everything that has been appended so far.
-pub async fn drain(journal: &Arc<Journal>, sink: &mut impl Sink) -> Result<()> {
+#[boxed]
+pub async fn drain(journal: &Arc<Journal>, sink: &mut dyn Sink) -> Result<()> {
     let at_once = CancellationToken::new();
     at_once.cancel();
     while round(journal, sink, &at_once).await?.is_none() {}
@@ -56,7 +68,7 @@ pub async fn drain(journal: &Arc<Journal>, sink: &mut impl Sink) -> Result<()> {
 /// `stop`. Returns how long the flush took, or `None` if batches are left waiting.
 async fn round(
     journal: &Arc<Journal>,
-    sink: &mut impl Sink,
+    sink: &mut dyn Sink,
     stop: &CancellationToken,
 ) -> Result<Option<Duration>> {
     let began = Instant::now();
@@ -75,7 +87,7 @@ async fn round(
             break;
         }
         if taken == waiting.len()
-            && began.elapsed() + GATHER_STEP < sink.patience()
+            && began.elapsed() + GATHER_STEP < sink.linger()
             && stop.run_until_cancelled(sleep(GATHER_STEP)).await.is_some()
         {
             let last = waiting[taken - 1].clone();

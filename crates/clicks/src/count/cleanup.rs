@@ -1,12 +1,12 @@
-//! The upkeep that runs beside each worker.
+//! The clean-up that runs beside each worker.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use model::Clock;
-use store::{Format, KeyRange, Store, Table};
+use store::{Format, KeyRange, Store, Table, boxed};
 use tokio::time::sleep;
 
-use super::{erase, head::Head, retention};
+use super::{erase, retention, shard_state::ShardState};
 use crate::{
     Result,
     keys::{Day, Shard},
@@ -16,20 +16,21 @@ const ERASURES_AT_ONCE: usize = 200;
 /// Pub/Sub keeps a message for 31 days at most.
 const MARK_DAYS: u32 = 35;
 
-pub struct Janitor {
+pub struct Cleanup {
     store: Store,
     format: Format,
     clock: Clock,
     retention: Duration,
 }
 
-impl Janitor {
+impl Cleanup {
     /// Individual clicks are kept for at least `retention`, to the end of their UTC day.
     pub fn new(store: &Store, format: Format, clock: Clock, retention: Duration) -> Self {
         Self { store: store.patient(), format, clock, retention }
     }
 
     /// Works for ever, and may be dropped at any point.
+    #[boxed]
     pub async fn run(&self) {
         let erasing = async {
             loop {
@@ -54,6 +55,7 @@ impl Janitor {
     }
 
     /// Carries out every erasure that has been asked for.
+    #[boxed]
     pub async fn erase(&self) -> Result<()> {
         loop {
             let rows = self.store.scan(Table::Erasures, KeyRange::all(), ERASURES_AT_ONCE).await?;
@@ -66,13 +68,14 @@ impl Janitor {
                 by_shard.entry(Shard::of(link, self.format)).or_default().push((link, owner));
             }
             for (shard, links) in by_shard {
-                let head = Head { store: self.store.clone(), shard };
-                erase::erase_some(&head, &links).await?;
+                let shard_state = ShardState { store: self.store.clone(), shard };
+                erase::erase_some(&shard_state, &links).await?;
             }
         }
     }
 
     /// Removes the marks of batches so old that no queue can deliver them again.
+    #[boxed]
     pub async fn forget_batches(&self) -> Result<()> {
         let cutoff = Day(Day::of(self.clock.now().as_millisecond()).0.saturating_sub(MARK_DAYS));
         for shard in (0..self.format.shards).map(Shard) {
@@ -83,10 +86,11 @@ impl Janitor {
     }
 
     /// Removes the individual clicks that are past retention.
+    #[boxed]
     pub async fn purge(&self) -> Result<()> {
-        // A restored backup may hold an open plan, and has no journal to bring a worker to it.
+        // A restored backup may hold a pending commit, and has no journal to bring a worker to it.
         for shard in (0..self.format.shards).map(Shard) {
-            Head { store: self.store.clone(), shard }.settle().await?;
+            ShardState { store: self.store.clone(), shard }.finish_pending().await?;
         }
         let retention = i64::try_from(self.retention.as_millis()).unwrap_or(i64::MAX);
         let cutoff = Day::of(self.clock.now().as_millisecond().saturating_sub(retention));
@@ -94,12 +98,12 @@ impl Janitor {
     }
 }
 
-/// How long to wait after a chore: `millis` if it worked.
-fn retry_or(outcome: Result<()>, chore: &str, millis: u64) -> Duration {
+/// How long to wait after a task: `millis` if it worked.
+fn retry_or(outcome: Result<()>, task: &str, millis: u64) -> Duration {
     match outcome {
         Ok(()) => Duration::from_millis(millis),
         Err(error) => {
-            tracing::warn!(%error, "cannot {chore} yet");
+            tracing::warn!(%error, "cannot {task} yet");
             Duration::from_secs(5)
         }
     }
