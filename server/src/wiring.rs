@@ -1,20 +1,23 @@
 //! Turns options into parts.
 
+#![cfg_attr(
+    not(all(feature = "bigtable", feature = "pubsub", feature = "firebase")),
+    allow(unused_imports, unused_variables, reason = "they are for a back end that is left out")
+)]
+
 use std::{
     fs::{DirBuilder, File, Permissions},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clicks::{Journal, Places, PubSub, PubSubConfig};
+use clicks::{GeoIp, Journal, Queue};
 use model::{Clock, Random, Timestamp};
-use service::{
-    Service, Settings,
-    firebase::{Firebase, FirebaseConfig, GoogleConfig},
-};
-use store::{Bigtable, BigtableConfig, Format, Sqlite, Store};
+use service::{Service, Settings, auth::firebase::Firebase};
+use store::{Format, Snapshot, Sqlite, Store, backup::Origin};
 use tempfile::TempDir;
 use tokio::time::timeout;
 use url::Url;
@@ -24,9 +27,7 @@ use crate::cli::{
     values::{AuthChoice, QueueChoice, StoreChoice},
 };
 
-/// Each shard is counted by one worker at a time, so this bounds how many can be busy at once.
-const BIGTABLE_SHARDS: u16 = 8;
-pub const DATABASE: &str = "yourl.db";
+const DATABASE: &str = "yourl.db";
 const JOURNAL: &str = "journal";
 
 pub fn clock() -> Clock {
@@ -49,7 +50,7 @@ impl Backends {
         if !store.is_up_to_date().await {
             // It would go on redirecting, without the passwords and limits of the new format.
             ensure!(
-                self.store != StoreChoice::Sqlite
+                self.store.capabilities().is_shared
                     || own.is_some()
                     || !Journal::is_in_use(&self.data_dir.join(JOURNAL)),
                 "an older yourl is serving this data folder: restart the server with this version first"
@@ -59,10 +60,9 @@ impl Backends {
         Ok((store, format))
     }
 
-    /// SQLite sets itself up; Bigtable needs `yourl init`, and its wider role.
     async fn open_as_it_is(&self) -> Result<(Store, Format)> {
-        let store = self.connect()?;
-        if self.store == StoreChoice::Sqlite {
+        let (store, capabilities) = (self.connect()?, self.store.capabilities());
+        if capabilities.sets_itself_up {
             return self.initialize(store).await;
         }
         // The nearest copy will do, so that an instance can start and redirect while the primary
@@ -71,7 +71,8 @@ impl Backends {
             Ok(format) => format,
             Err(_) => {
                 let format = timeout(Duration::from_secs(20), store.patient().format()).await;
-                format.context("--store: Bigtable does not answer")?.context("--store")?
+                let silent = || format!("--store: {} does not answer", capabilities.name);
+                format.with_context(silent)?.context("--store")?
             }
         };
         Ok((store, format))
@@ -79,13 +80,25 @@ impl Backends {
 
     /// For commands that would do harm, or reassure falsely, on a database that they had just made.
     pub fn require_existing_store(&self) -> Result<()> {
-        let path = self.data_dir.join(DATABASE);
-        ensure!(
-            self.store != StoreChoice::Sqlite || path.exists(),
-            "there is no database at {}: check --data-dir and --store, or run `yourl init`",
-            path.display()
-        );
+        match self.store {
+            StoreChoice::Sqlite => ensure!(
+                self.database().exists(),
+                "there is no database at {}: check --data-dir and --store, or run `yourl init`",
+                self.database().display()
+            ),
+            // Opening it creates nothing, and fails unless it has been set up.
+            StoreChoice::Bigtable { .. } => {}
+        }
         Ok(())
+    }
+
+    /// A snapshot, where the store has one. It is not opened as for serving, which would raise an
+    /// older format.
+    pub fn backup_origin(&self) -> Result<Origin> {
+        Ok(match self.store {
+            StoreChoice::Sqlite => Origin::Snapshot(Snapshot::take(&self.database())?),
+            StoreChoice::Bigtable { .. } => Origin::Live(self.connect()?),
+        })
     }
 
     pub async fn initialize_store(&self) -> Result<(Store, Format)> {
@@ -147,72 +160,102 @@ impl Backends {
             .with_context(|| format!("--data-dir: cannot open {}", folder.display()))
     }
 
-    pub fn pubsub(&self) -> Option<PubSub> {
-        let QueueChoice::PubSub { project, topic } = self.queue.clone() else { return None };
-        Some(PubSub::new(PubSubConfig {
-            project,
-            topic,
-            emulator: variable("PUBSUB_EMULATOR_HOST"),
-        }))
+    /// `None` if this instance counts its own journal.
+    pub fn open_queue(&self) -> Result<Option<Arc<dyn Queue>>> {
+        match &self.queue {
+            QueueChoice::Local => Ok(None),
+            #[cfg(feature = "pubsub")]
+            QueueChoice::PubSub { project, topic } => {
+                let config = clicks::PubSubConfig {
+                    project: project.clone(),
+                    topic: topic.clone(),
+                    emulator: variable("PUBSUB_EMULATOR_HOST"),
+                };
+                Ok(Some(Arc::new(clicks::PubSub::new(config))))
+            }
+            #[cfg(not(feature = "pubsub"))]
+            QueueChoice::PubSub { .. } => Err(not_built("--queue", "pubsub")),
+        }
     }
 
     pub fn firebase(&self, options: &SignIn) -> Result<Option<Firebase>> {
-        let AuthChoice::Firebase { project } = self.auth.clone() else { return Ok(None) };
-        let client = options.google_client_id.clone().zip(options.google_client_secret.clone());
-        let config = FirebaseConfig {
-            project,
-            api_key: options.firebase_api_key.clone(),
-            emulator: variable("FIREBASE_AUTH_EMULATOR_HOST"),
-            google: client.map(|(client_id, client_secret)| GoogleConfig {
-                client_id,
-                client_secret,
-                endpoint: options.google_oauth_url.clone(),
-            }),
-            keys_url: options.firebase_keys_url.clone(),
-        };
-        Firebase::new(config, clock()).map(Some).map_err(|error| anyhow!("--auth: {error}"))
+        match &self.auth {
+            AuthChoice::Local => Ok(None),
+            #[cfg(feature = "firebase")]
+            AuthChoice::Firebase { project } => {
+                use service::auth::firebase::{FirebaseConfig, GoogleConfig};
+
+                let client =
+                    options.google_client_id.clone().zip(options.google_client_secret.clone());
+                let config = FirebaseConfig {
+                    project: project.clone(),
+                    api_key: options.firebase_api_key.clone(),
+                    emulator: variable("FIREBASE_AUTH_EMULATOR_HOST"),
+                    google: client.map(|(client_id, client_secret)| GoogleConfig {
+                        client_id,
+                        client_secret,
+                        endpoint: options.google_oauth_url.clone(),
+                    }),
+                    keys_url: options.firebase_keys_url.clone(),
+                };
+                Firebase::new(config, clock()).map(Some).map_err(|error| anyhow!("--auth: {error}"))
+            }
+            #[cfg(not(feature = "firebase"))]
+            AuthChoice::Firebase { .. } => Err(not_built("--auth", "firebase")),
+        }
     }
 
     /// Neither sets the store up nor migrates it.
     pub fn connect(&self) -> Result<Store> {
-        let StoreChoice::Bigtable { project, instance } = self.store.clone() else {
-            self.create_data_dir()?;
-            let path = self.data_dir.join(DATABASE);
-            // A new database would discard that log, and answer 404 for every link.
-            let log = self.data_dir.join(format!("{DATABASE}-wal"));
-            ensure!(
-                !log.exists() || path.exists(),
-                "--data-dir: {} is missing: put it back, or delete {} to start with no data",
-                path.display(),
-                log.display()
-            );
-            // The folder may be one that others can read. SQLite gives its other files this one's mode.
-            if File::options().write(true).create_new(true).mode(0o600).open(&path).is_ok() {
-                tracing::info!(path = %path.display(), "created a new database");
+        match &self.store {
+            StoreChoice::Sqlite => Ok(Store::new(Arc::new(self.open_sqlite()?))),
+            #[cfg(feature = "bigtable")]
+            StoreChoice::Bigtable { project, instance } => {
+                let config = store::BigtableConfig {
+                    project: project.clone(),
+                    instance: instance.clone(),
+                    primary_profile: self.primary_profile.clone(),
+                    nearest_profile: self.nearest_profile.clone(),
+                    emulator: variable("BIGTABLE_EMULATOR_HOST"),
+                    nearest_emulator: variable("YOURL_NEAREST_EMULATOR_HOST"),
+                };
+                Ok(Store::new(Arc::new(store::Bigtable::connect(config).context("--store")?)))
             }
-            let sqlite = Sqlite::open(&path)
-                .with_context(|| format!("--data-dir: cannot open {}", path.display()))?;
-            return Ok(Store::new(Arc::new(sqlite)));
-        };
-        let config = BigtableConfig {
-            project,
-            instance,
-            primary_profile: self.primary_profile.clone(),
-            nearest_profile: self.nearest_profile.clone(),
-            emulator: variable("BIGTABLE_EMULATOR_HOST"),
-            nearest_emulator: variable("YOURL_NEAREST_EMULATOR_HOST"),
-        };
-        Ok(Store::new(Arc::new(Bigtable::connect(config).context("--store")?)))
+            #[cfg(not(feature = "bigtable"))]
+            StoreChoice::Bigtable { .. } => Err(not_built("--store", "bigtable")),
+        }
+    }
+
+    fn database(&self) -> PathBuf {
+        self.data_dir.join(DATABASE)
+    }
+
+    fn open_sqlite(&self) -> Result<Sqlite> {
+        self.create_data_dir()?;
+        let path = self.database();
+        // A new database would discard that log, and answer 404 for every link.
+        let log = self.data_dir.join(format!("{DATABASE}-wal"));
+        ensure!(
+            !log.exists() || path.exists(),
+            "--data-dir: {} is missing: put it back, or delete {} to start with no data",
+            path.display(),
+            log.display()
+        );
+        // The folder may be one that others can read. SQLite gives its other files this one's mode.
+        if File::options().write(true).create_new(true).mode(0o600).open(&path).is_ok() {
+            tracing::info!(path = %path.display(), "created a new database");
+        }
+        Sqlite::open(&path).with_context(|| format!("--data-dir: cannot open {}", path.display()))
     }
 
     async fn initialize(&self, store: Store) -> Result<(Store, Format)> {
-        let shards = if self.store == StoreChoice::Sqlite { 1 } else { BIGTABLE_SHARDS };
+        let shards = self.store.capabilities().shards;
         let format =
             store.initialize(Format { shards }, random().u64()).await.context("--store")?;
         Ok((store, format))
     }
 
-    /// Only its owner may enter it: it holds password hashes and raw visits.
+    /// Only its owner may enter it: it holds password hashes and raw clicks.
     fn create_data_dir(&self) -> Result<()> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.data_dir);
         created.with_context(|| format!("--data-dir: cannot create {}", self.data_dir.display()))
@@ -220,8 +263,13 @@ impl Backends {
 }
 
 impl Counting {
-    pub fn places(&self) -> Result<Arc<Places>> {
-        let places = self.geoip.as_deref().map_or_else(|| Ok(Places::built_in()), Places::open);
-        places.map(Arc::new).map_err(|error| anyhow!("--geoip: {error}"))
+    pub fn open_geoip(&self) -> Result<Arc<GeoIp>> {
+        let geoip = self.geoip.as_deref().map_or_else(|| Ok(GeoIp::built_in()), GeoIp::open);
+        geoip.map(Arc::new).map_err(|error| anyhow!("--geoip: {error}"))
     }
+}
+
+#[cfg(not(all(feature = "bigtable", feature = "pubsub", feature = "firebase")))]
+fn not_built(option: &str, feature: &str) -> anyhow::Error {
+    anyhow!("{option}: this yourl was built without the cargo feature `{feature}`")
 }

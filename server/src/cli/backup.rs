@@ -10,13 +10,10 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::{AtomicWriteFile, unix::OpenOptionsExt as _};
 use clap::Args;
-use store::{
-    Snapshot,
-    backup::{self, Origin},
-};
+use store::backup;
 
-use super::{options::Backends, shutdown_signal, values::StoreChoice};
-use crate::wiring::{DATABASE, clock};
+use super::{options::Backends, shutdown_signal};
+use crate::wiring::clock;
 
 #[derive(Args)]
 pub struct Backup {
@@ -42,13 +39,7 @@ impl Backup {
         let draft =
             options.mode(0o600).preserve_mode(false).preserve_owner(false).open(&self.file)?;
 
-        // The store is not opened as for serving, which would raise an older format.
-        let origin = match backends.store {
-            StoreChoice::Sqlite => {
-                Origin::Snapshot(Snapshot::take(&backends.data_dir.join(DATABASE))?)
-            }
-            StoreChoice::Bigtable { .. } => Origin::Live(backends.connect()?),
-        };
+        let origin = backends.backup_origin()?;
         let now = clock().now().as_second();
         let rows = tokio::select! {
             rows = backup::take(origin, BufWriter::new(draft.as_file()), now) => rows?,

@@ -5,16 +5,17 @@ use std::io::{Write, stdout};
 use anyhow::{Context, Error, Result};
 use backon::{ExponentialBuilder, Retryable};
 
-use super::{options::Backends, values::StoreChoice};
+use super::options::Backends;
 
 pub async fn run(backends: &Backends) -> Result<()> {
+    let queue = backends.open_queue()?;
     let may_pass = |error: &Error| {
-        backends.store != StoreChoice::Sqlite
+        backends.store.capabilities().is_shared
             && error.downcast_ref().is_some_and(store::Error::is_transient)
     };
     with_retries(|| backends.initialize_store(), may_pass).await?;
     writeln!(stdout(), "The store's tables are ready.")?;
-    if let Some(queue) = backends.pubsub() {
+    if let Some(queue) = queue {
         // Even a refusal may pass, since a new role takes a while to reach Pub/Sub.
         with_retries(|| async { queue.create().await.context("--queue") }, |_| true).await?;
         writeln!(stdout(), "The topic and its subscription are ready.")?;

@@ -12,7 +12,7 @@ use clicks::Journal;
 use model::Timestamp;
 use store::{FORMAT_VERSION, backup::Verified};
 
-use super::{options::Backends, values::StoreChoice};
+use super::options::Backends;
 use crate::wiring::random;
 
 #[derive(Args)]
@@ -37,19 +37,19 @@ impl Restore {
         }
 
         // A server on this folder holds the journal's lock, and would count in the wrong shards.
-        let is_embedded = backends.store == StoreChoice::Sqlite;
+        let is_embedded = !backends.store.capabilities().is_shared;
         let _lock = is_embedded.then(|| backends.open_journal(Journal::SMALLEST)).transpose()?;
         let store = backends.connect()?;
         let restored = backup.restore(&store, random().u64()).await;
         restored.with_context(|| format!("cannot restore {name}"))?;
         if !header.is_snapshot && header.format_version < FORMAT_VERSION {
-            // Mending would raise the format, and this may be the way back to an older release.
+            // A repair would raise the format, and this may be the way back to an older release.
             tracing::warn!(
                 "run `yourl check --repair`, with the release that will serve this store"
             );
         } else if !header.is_snapshot {
             let advice = "the rows are restored, but not their indexes: run `yourl check --repair`";
-            mend(backends).await.context(advice)?;
+            repair_indexes(backends).await.context(advice)?;
         }
         writeln!(stdout(), "Restored {rows} rows, as of {taken}.")?;
         Ok(())
@@ -64,11 +64,11 @@ impl Restore {
     }
 }
 
-/// Links that changed during a backup of Bigtable are newer in it than their indexes.
-async fn mend(backends: &Backends) -> Result<()> {
-    let mut mended = 0_u64;
-    let count = |found: &service::Disagreement| mended += u64::from(found.can_be_mended());
+/// Links that changed during a backup that is no snapshot are newer in it than their indexes.
+async fn repair_indexes(backends: &Backends) -> Result<()> {
+    let mut fixed = 0_u64;
+    let count = |found: &service::Disagreement| fixed += u64::from(found.can_be_mended());
     let links = backends.open_service().await?.check_indexes(true, count).await?;
-    tracing::info!(links, mended, "brought the indexes into line");
+    tracing::info!(links, fixed, "brought the indexes into line");
     Ok(())
 }

@@ -7,22 +7,74 @@ use jiff::{Span, SpanRelativeTo};
 use service::abuse::WriteRate;
 use url::Url;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+// These three have no `PartialEq`, so that each use is a `match`, which a new back end must join.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "bigtable"), allow(dead_code))]
 pub enum StoreChoice {
     Sqlite,
     Bigtable { project: String, instance: String },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "pubsub"), allow(dead_code))]
 pub enum QueueChoice {
     Local,
     PubSub { project: String, topic: String },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "firebase"), allow(dead_code))]
 pub enum AuthChoice {
     Local,
     Firebase { project: String },
+}
+
+/// What a kind of store can do. Ask this, not which kind it is.
+pub struct StoreCapabilities {
+    pub name: &'static str,
+    /// Any command creates its tables. Otherwise that takes `yourl init`, and its wider role.
+    pub sets_itself_up: bool,
+    /// Several instances can use it. Otherwise only the one that holds the data folder's journal.
+    pub is_shared: bool,
+    /// For a new store. One worker at a time counts in each, so this bounds how many can be busy.
+    pub shards: u16,
+}
+
+/// What a way of signing in can do.
+pub struct AuthCapabilities {
+    /// Passwords are in YouRL's own store, so its commands can set and reset them.
+    pub stores_passwords: bool,
+    pub verifies_addresses: bool,
+}
+
+impl StoreChoice {
+    pub fn capabilities(&self) -> StoreCapabilities {
+        match self {
+            Self::Sqlite => StoreCapabilities {
+                name: "SQLite",
+                sets_itself_up: true,
+                is_shared: false,
+                shards: 1,
+            },
+            Self::Bigtable { .. } => StoreCapabilities {
+                name: "Bigtable",
+                sets_itself_up: false,
+                is_shared: true,
+                shards: 8,
+            },
+        }
+    }
+}
+
+impl AuthChoice {
+    pub fn capabilities(&self) -> AuthCapabilities {
+        match self {
+            Self::Local => AuthCapabilities { stores_passwords: true, verifies_addresses: false },
+            Self::Firebase { .. } => {
+                AuthCapabilities { stores_passwords: false, verifies_addresses: true }
+            }
+        }
+    }
 }
 
 pub fn store(text: &str) -> Result<StoreChoice, &'static str> {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use clicks::Janitor;
+use clicks::Cleanup;
 use service::Service;
 use tokio_util::sync::CancellationToken;
 
@@ -35,10 +35,10 @@ pub struct Worker {
 impl Worker {
     pub async fn run(self, backends: &Backends) -> Result<()> {
         let signal = shutdown_signal()?;
-        let queue = backends.pubsub().context(
+        let queue = backends.open_queue()?.context(
             "--queue must be pubsub://PROJECT/TOPIC: with the local queue, `yourl serve` counts its own clicks",
         )?;
-        let places = self.counting.places()?;
+        let geoip = self.counting.open_geoip()?;
         backends.require_existing_store()?;
         let (store, format) = backends.open_store().await?;
         self.metrics.start_for_worker(&store, &queue)?;
@@ -64,11 +64,11 @@ impl Worker {
         });
 
         tracing::info!("counting clicks");
-        let janitor = Janitor::new(&store, format, clock(), self.counting.retention);
-        let worker = clicks::Worker::new(&store, format, places);
+        let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
+        let worker = clicks::Worker::new(&store, format, geoip);
         tokio::select! {
-            consumed = queue.consume(worker, store.patient(), clock(), stop) => consumed.context("--queue"),
-            () = janitor.run() => Ok(()),
+            consumed = queue.consume(worker.into(), store.patient(), clock(), stop) => consumed.context("--queue"),
+            () = cleanup.run() => Ok(()),
         }
     }
 }
