@@ -15,7 +15,7 @@ use super::{
 use crate::{
     connections::{self, Timeouts},
     metrics::Exporter,
-    web,
+    router,
     wiring::{clock, random},
 };
 
@@ -46,7 +46,7 @@ impl Worker {
         if let Some(address) = self.listen.address()? {
             let service =
                 Service::new(store.clone(), backends.default_settings()?, None, clock(), random());
-            let probes = Arc::new(web::probes().with_state(service));
+            let probes = Arc::new(router::probes().with_state(service));
             let timeouts =
                 Timeouts { header: Duration::from_secs(10), idle: Duration::from_secs(30) };
             tokio::spawn(connections::serve(
