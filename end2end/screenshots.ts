@@ -56,7 +56,7 @@ async function openBrowser(device: BrowserContextOptions, baseURL: string): Prom
 }
 
 /** On a server of its own, since the tour changes what it shows. */
-async function writeAdminTour(device: BrowserContextOptions, stem: (name: string) => string): Promise<void> {
+async function writeAdminTour(device: BrowserContextOptions, pathPrefix: (name: string) => string): Promise<void> {
   const deployment = new Deployment();
   try {
     const { url } = await deployment.serve(...ADMIN_TOUR_OPTIONS.split(" "));
@@ -65,14 +65,14 @@ async function writeAdminTour(device: BrowserContextOptions, stem: (name: string
     await addAwkwardLinks(new Api(url, await deployment.run(["key", "create", EMAIL])));
     const admin = new Admin((await openBrowser(device, url)).page);
     await startSession(admin.page.request, url, ADMIN);
-    await tourAdmin(admin, deployment, (name) => writeBothThemes(admin, stem(name)));
+    await tourAdmin(admin, deployment, (name) => writeBothThemes(admin, pathPrefix(name)));
   } finally {
     await deployment.remove();
   }
 }
 
 async function writeReadmeImages(app: Dashboard, url: string): Promise<void> {
-  // Alive, the page would call the server from an origin that is not its base URL, and be refused.
+  // Once hydrated, the page would call the server from an origin that is not its base URL, and be refused.
   await app.page.route("**/*.wasm", (route) => route.abort());
   const images = [
     ["links", "/app/links", app.rows.first()],
@@ -86,10 +86,10 @@ async function writeReadmeImages(app: Dashboard, url: string): Promise<void> {
   }
 }
 
-async function writeBothThemes({ page, dialog }: Dashboard, stem: string): Promise<void> {
+async function writeBothThemes({ page, dialog }: Dashboard, pathPrefix: string): Promise<void> {
   const fullPage = !(await dialog.isVisible());
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: `${stem}-${colorScheme}.png`, fullPage, animations: "disabled" });
+    await page.screenshot({ path: `${pathPrefix}-${colorScheme}.png`, fullPage, animations: "disabled" });
   }
 }

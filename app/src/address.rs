@@ -75,7 +75,7 @@ impl Address {
         self.navigate.run((to.to_owned(), NavigateOptions::default()));
     }
 
-    /// Goes to a page as Back would: one that keeps its reader's place returns to it.
+    /// Goes to a page as Back would: one that keeps its scroll position returns to it.
     pub fn revisit(self, to: &str) {
         let options = NavigateOptions { state: State::from(true), ..NavigateOptions::default() };
         self.navigate.run((to.to_owned(), options));

@@ -107,8 +107,8 @@ fn split_first_url(line: &str) -> (&str, &str) {
 }
 
 /// `A` for the first variant.
-pub fn letter(place: usize) -> char {
-    ('A'..='Z').nth(place).unwrap_or('?')
+pub fn letter(index: usize) -> char {
+    ('A'..='Z').nth(index).unwrap_or('?')
 }
 
 /// A part of a whole, to the nearest percent.

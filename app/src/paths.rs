@@ -54,7 +54,7 @@ pub fn as_account(account: UserId) -> String {
     format!("{AS_ACCOUNT}{account}")
 }
 
-/// [`as_account`] for the account of the page in hand.
+/// [`as_account`] for the account of the current page.
 fn as_viewer() -> String {
     if cfg!(feature = "ssr") {
         let viewer = with_context(|boot: &Boot| boot.user.as_ref().map(|user| user.id));

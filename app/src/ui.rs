@@ -12,7 +12,7 @@ pub struct Ui {
     pub user: RwSignal<Option<User>>,
     /// The server's time at the last load, so that both halves word an age alike.
     pub now: RwSignal<Timestamp>,
-    /// False on the server, and in the browser until the page has come alive.
+    /// False on the server, and in the browser until the page is hydrated.
     pub is_hydrated: RwSignal<bool>,
     /// The session has ended, and the page is waiting for the user to sign in again.
     pub is_signed_out: RwSignal<bool>,
@@ -51,7 +51,7 @@ impl Ui {
         };
         provide_context(ui);
         crate::browser::send_once::begin();
-        crate::components::watch_ways_out();
+        crate::components::intercept_leaving();
         ui
     }
 

@@ -4,19 +4,19 @@ import type { Admin } from "./admin.ts";
 import { button, field, heading } from "./dashboard.ts";
 import type { Deployment } from "./deployment.ts";
 import { LONG_CODE, LONG_TAG } from "./samples.ts";
-import type { Stop } from "./tour.ts";
+import type { OnPage } from "./tour.ts";
 
 export const ADMIN_TOUR_OPTIONS = "--sign-up invite --allow-anonymous";
 
 const LONG_HOST = `${"subdomain".repeat(6)}.example.org`;
 
 /** The admin area, and the public pages that it leads to, with the awkward links. It drops the session. */
-export async function tourAdmin(admin: Admin, deployment: Deployment, stop: Stop): Promise<void> {
+export async function tourAdmin(admin: Admin, deployment: Deployment, onPage: OnPage): Promise<void> {
   const { page } = admin;
   const dialog = async (name: string, opening: Promise<void>) => {
     await opening;
     await expect(admin.dialog).toBeVisible();
-    await stop(name);
+    await onPage(name);
     await button(admin.dialog, "Cancel").click();
   };
   await deployment.run(["user", "add", `lin@${LONG_HOST}`, "--name", LONG_TAG]);
@@ -27,55 +27,55 @@ export async function tourAdmin(admin: Admin, deployment: Deployment, stop: Stop
   await button(page, "Send report").click();
   await expect(heading(page, "Thank you")).toBeVisible();
   await admin.open("/app/admin");
-  await stop("admin-reports");
+  await onPage("admin-reports");
   await dialog("admin-block", admin.choose(`/${LONG_CODE}`, "Block"));
 
   await admin.show("Links");
   await admin.choose("/arabic", "Block");
   await admin.send("Block", { Reason: "Spam" });
   await expect(admin.entry("/arabic")).toContainText("Blocked");
-  await stop("admin-links");
+  await onPage("admin-links");
 
   await admin.show("Users");
   await admin.choose(EMAIL, "Make a reset link");
   const reset = await admin.madeLink();
   await field(page, `Actions for ${EMAIL}`).click();
-  await stop("admin-users");
+  await onPage("admin-users");
   await page.keyboard.press("Escape");
   await dialog("admin-edit-user", admin.choose(EMAIL, "Edit"));
   await dialog("admin-hand-over", admin.choose(`lin@${LONG_HOST}`, "Hand over and remove"));
 
   await admin.show("Invitations");
-  await stop("admin-empty");
+  await onPage("admin-empty");
   await button(page, "Invite").click();
-  await stop("admin-invite");
+  await onPage("admin-invite");
   await admin.send("Invite");
   const invitation = await admin.madeLink();
   await expect(admin.entries).toHaveCount(1);
-  await stop("admin-invitations");
+  await onPage("admin-invitations");
 
   await admin.show("Domains");
-  await stop("admin-domains");
+  await onPage("admin-domains");
   await dialog("admin-edit-domain", admin.choose(LONG_HOST, "Edit"));
 
   await admin.show("Blocklist");
   await button(page, "Block hosts").click();
   await admin.send("Block hosts", { Hosts: `bad.example\nbad.${LONG_HOST}\n${LONG_TAG}` });
   await expect(admin.entries).toHaveCount(2);
-  await stop("admin-blocklist");
+  await onPage("admin-blocklist");
   await dialog("admin-load-hosts", button(page, "Load a file").click());
 
   await admin.show("Log");
-  await stop("admin-log");
+  await onPage("admin-log");
 
   await page.context().clearCookies();
   for (const [name, url] of Object.entries({ invitation, "reset-link": reset })) {
     await admin.open(url);
-    await stop(name);
+    await onPage(name);
   }
   await admin.open("/");
   await field(page, "Destination URL").fill("example.com/menu");
   await button(page, "Shorten").click();
   await expect(admin.outcome).toBeVisible();
-  await stop("landing-anonymous");
+  await onPage("landing-anonymous");
 }

@@ -6,8 +6,8 @@ export const button = (scope: Page | Locator, name: string) => scope.getByRole("
 export const link = (scope: Page | Locator, name: string) => scope.getByRole("link", { name, exact: true });
 export const heading = (scope: Page | Locator, name: string) => scope.getByRole("heading", { name, exact: true });
 
-/** Opens a fold or a menu by its text. A `<summary>` has no role to find it by. */
-export const unfold = (scope: Page | Locator, text: string) => scope.locator("summary", { hasText: text }).click();
+/** Opens a collapsed group or a menu by its text. A `<summary>` has no role to find it by. */
+export const expand = (scope: Page | Locator, text: string) => scope.locator("summary", { hasText: text }).click();
 
 /** The parts of the dashboard, and the steps, that many journeys share. */
 export class Dashboard {

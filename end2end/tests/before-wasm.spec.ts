@@ -1,4 +1,4 @@
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { hold } from "../support/hold.ts";
 
@@ -8,7 +8,7 @@ test("what is typed before the WASM arrives is kept", async ({ app, api, page })
   const release = await hold(page, "**/*.wasm");
   await page.goto("/app/links", { waitUntil: "commit" });
   await field(app.builder, "Destination URL").fill("https://example.com/early");
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Alias").fill("early");
   await field(app.builder, "Note").fill("Typed early");
   await field(app.builder, "Expires").selectOption("In 1 day");

@@ -1,4 +1,4 @@
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("the builder checks the alias, takes every option, and copies the link", async ({ guest: app, api, server }) => {
@@ -11,7 +11,7 @@ test("the builder checks the alias, takes every option, and copies the link", as
   const { builder } = app;
   const url = field(builder, "Destination URL");
   await url.fill("https://example.com/a%2Fb?z=1+2&flag&utm_source=old&y=%7e#part");
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
 
   await field(builder, "Alias").fill("taken");
   await expect(field(builder, "Alias")).toHaveAccessibleDescription(/taken/);
@@ -26,7 +26,7 @@ test("the builder checks the alias, takes every option, and copies the link", as
   await expect(builder.getByText(/^In the time zone Asia\/(Kolkata|Calcutta)/)).toBeVisible();
   await field(builder, "Expiry date and time").fill("2099-03-01T09:00");
 
-  await unfold(builder, "UTM parameters");
+  await expand(builder, "UTM parameters");
   await expect(field(builder, "Source")).toHaveValue("old");
   await field(builder, "Source").fill("mail");
   await field(builder, "Campaign").pressSequentially("a&b");
@@ -59,7 +59,7 @@ test("the builder explains a refusal, offers an existing link, and takes an expi
   await app.expectToast("Copied to the clipboard");
   expect(await app.clipboard()).toBe(`${server.url}/known`);
 
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Alias").fill("weekly");
   await field(app.builder, "Expires").selectOption("In 1 week");
   await app.shorten("https://example.com/weekly");

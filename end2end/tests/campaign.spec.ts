@@ -1,6 +1,6 @@
 // UTM values reach every URL that a visitor may be sent to.
 
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 const at = (path: string) => `https://example.com/${path}`;
@@ -10,8 +10,8 @@ test("UTM values go on each of several pasted URLs", async ({ app, api }) => {
   await app.open();
   await field(builder, "Destination URL").focus();
   await app.paste(`${at("a?utm_source=old&utm_term=own#top")}\nexample.com/b`);
-  await unfold(builder, "Options");
-  await unfold(builder, "UTM parameters");
+  await expand(builder, "Options");
+  await expand(builder, "UTM parameters");
   await field(builder, "Source").fill("mail");
   await field(builder, "Campaign").fill("a&b");
   await button(builder, "Shorten 2 URLs").click();
@@ -40,10 +40,10 @@ test("UTM values reach the visitors of variants and rules, and the page says whe
   await save();
   await app.expectToast("Visitors still go to the variants");
 
-  await unfold(page, "UTM parameters");
+  await expand(page, "UTM parameters");
   await field(page, "Source").pressSequentially("mail");
   await expect(where).toContainText("/japan?utm_source=mail");
-  await unfold(page, "A/B variants");
+  await expand(page, "A/B variants");
   await button(page, "Add a variant").click();
   const added = page.getByRole("group", { name: "Variant C" });
   await field(added, "Go to").fill(at("c"));
@@ -67,7 +67,7 @@ test("a variant that began as a copy of the destination follows its UTM values",
   const { builder } = app;
   await app.open();
   await field(builder, "Destination URL").fill(at("a?utm_source=first"));
-  for (const fold of ["Options", "A/B variants", "UTM parameters"]) await unfold(builder, fold);
+  for (const fold of ["Options", "A/B variants", "UTM parameters"]) await expand(builder, fold);
   await field(builder, "Alias").fill("split");
   await button(builder, "Add a variant").click();
   await field(builder.getByRole("group", { name: "Variant B" }), "Go to").fill(at("b"));
@@ -86,7 +86,7 @@ test("UTM values that a stored link's variants lack are pointed out, and added o
   await app.expectToast("Changes saved");
   expect(await api.link("split")).toMatchObject({ variants });
 
-  await unfold(page, "Not on every URL");
+  await expand(page, "Not on every URL");
   await field(page, "Medium").fill("first");
   await button(page, "Put them on every URL").click();
   await field(page, "Medium").fill("last");

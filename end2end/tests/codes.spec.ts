@@ -1,5 +1,5 @@
 import { EMAIL } from "../support/account.ts";
-import { button, field, heading, link, unfold } from "../support/dashboard.ts";
+import { button, field, heading, link, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 for (const javaScriptEnabled of [true, false]) {
@@ -38,7 +38,7 @@ test("one code on two domains is two links, each with its own page, QR code and 
   await api.shorten("menu", { long_url: `${destination}/first` });
 
   await app.open();
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   const alias = field(app.builder, "Alias");
   await alias.fill("menu");
   await expect(alias).toHaveAccessibleDescription(/taken/);
@@ -60,7 +60,7 @@ test("one code on two domains is two links, each with its own page, QR code and 
   await app.reload();
   await expect(field(page, "Domain")).toHaveValue("b.localhost");
   await expect(heading(page, "Analytics")).toBeVisible();
-  await unfold(page, "Export");
+  await expand(page, "Export");
   for (const [label, route] of [["SVG", "qr"], ["Each click, as CSV", "clicks"]] as const) {
     const href = (await link(page, label).getAttribute("href")) ?? "";
     expect(href).toMatch(new RegExp(`/links/menu/${route}\\?.*domain=b\\.localhost`));

@@ -1,7 +1,7 @@
 // One intention sends one request, however many clicks or keys it comes as.
 
 import type { Locator, Page } from "@playwright/test";
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 /** The requests to a server function, as they are sent. */
@@ -24,7 +24,7 @@ test("a double click on a form that can succeed only once shows its success alon
   await app.open();
   const [created, added] = [requestsTo(page, "shorten"), requestsTo(page, "add_code")];
   await field(app.builder, "Destination URL").fill("https://example.com/menu");
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Alias").fill("menu");
   await button(app.builder, "Shorten").dblclick();
   await app.act("menu", "Edit");

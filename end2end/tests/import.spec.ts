@@ -1,6 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Locator, Page } from "@playwright/test";
-import { button, link, unfold } from "../support/dashboard.ts";
+import { button, link, expand } from "../support/dashboard.ts";
 import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
@@ -47,7 +47,7 @@ test("a file is previewed, imported, and its refused rows are mended and importe
   await expect(page.getByText(/does not serve “bit.ly”.*add the domain/)).toBeVisible();
   expect(await api.visit("3xYz9Ab")).toBe(404);
 
-  await unfold(page, "Reading options");
+  await expand(page, "Reading options");
   const axe = await new AxeBuilder({ page }).setLegacyMode().include("main").analyze();
   expect(axe.violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`)).toEqual([]);
   // Not against `innerWidth`, which on a phone grows with whatever overflows.
@@ -73,7 +73,7 @@ test("a dropped file whose dates are unclear asks for their order, and takes a t
   await drop(page, "dated.csv", dated("menu"));
   await button(page, "The day, as in 31/12/2026").click();
   await expect(page.getByRole("cell", { name: "2020-02-03 12:00" })).toBeVisible();
-  await unfold(page, "Reading options");
+  await expand(page, "Reading options");
   await page.getByLabel("Time zone").selectOption("Europe/Berlin");
   await expect(page.getByRole("cell", { name: "2020-02-03 11:00" })).toBeVisible();
   await button(page, "Import 1 link").click();

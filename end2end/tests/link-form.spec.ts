@@ -2,7 +2,7 @@
 
 import type { Locator, Page } from "@playwright/test";
 import { EMAIL } from "../support/account.ts";
-import { button, field, link, unfold } from "../support/dashboard.ts";
+import { button, field, link, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { LONG_CODE } from "../support/samples.ts";
 
@@ -16,11 +16,11 @@ async function typeHalfADate(input: Locator) {
 test("half an expiry stops nothing once it is hidden, and is shown if it is only folded away", async ({ app, api, page }) => {
   const { builder } = app;
   await app.open();
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await field(builder, "Alias").fill("lasting");
   await field(builder, "Expires").selectOption("custom");
   await typeHalfADate(field(builder, "Expiry date and time"));
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await app.shorten("example.com/lasting");
   await expect(field(builder, "Expiry date and time")).toBeFocused();
 
@@ -48,9 +48,9 @@ test.describe("without script", () => {
     await expect(field(page, "Expiry date and time")).toBeFocused();
 
     await app.reload();
-    await unfold(page, "Start and limit");
+    await expand(page, "Start and limit");
     await field(page, "Click limit").fill("2.5");
-    await unfold(page, "Start and limit");
+    await expand(page, "Start and limit");
     await button(page, "Save changes").click();
     await expect(field(page, "Click limit")).toBeFocused();
   });
@@ -60,7 +60,7 @@ test("removing a password while typing a new one is refused, and the link stays 
   watch.provokes(422);
   await api.send("POST", "shorten", { alias: "vault", long_url: "https://example.com/", password: "open sesame 42" });
   await app.open("/app/links/vault");
-  await unfold(page, "Password");
+  await expand(page, "Password");
   const remove = field(page, "Remove the password");
   await remove.check();
   await field(page, "Link password").fill("another one 43");
@@ -77,11 +77,11 @@ test("removing a password while typing a new one is refused, and the link stays 
 test("a number is read as the browser reads it, and an empty weight is asked for", async ({ app, api, page }) => {
   await api.shorten("split");
   await app.open("/app/links/split");
-  await unfold(page, "Start and limit");
+  await expand(page, "Start and limit");
   await field(page, "Click limit").fill("1.0");
   await expect(field(page, "Ask before going on")).toBeChecked();
   await field(page, "Click limit").fill("2e1");
-  await unfold(page, "A/B variants");
+  await expand(page, "A/B variants");
   await button(page, "Add a variant").click();
   const [a, b] = [group(page, "Variant A"), group(page, "Variant B")];
   await field(b, "Go to").fill("https://example.com/b");
@@ -100,7 +100,7 @@ test("a code that no country has is refused, unless the link had it already", as
   const rules = [{ long_url: "https://example.com/stored", country: ["XX"] }];
   await api.send("POST", "shorten", { alias: "routed", long_url: "https://example.com/", rules });
   await app.open("/app/links/routed");
-  await unfold(page, "Rules");
+  await expand(page, "Rules");
   const country = field(group(page, "Rule 1"), "Country");
   await country.fill("XX, de, en");
   await expect(country).toHaveAccessibleDescription(/Germany, EN \(no such country\)/);
@@ -130,7 +130,7 @@ test("two URLs on one line are two links, or are refused where one is wanted", a
   await expect(app.section("Results").getByRole("heading")).toHaveText("Created 4 links");
 
   await app.open(`/app/links/${(await app.rows.first().locator("a[target=_blank]").first().getAttribute("href"))?.split("/").at(-1)}`);
-  await unfold(page, "Start and limit");
+  await expand(page, "Start and limit");
   await field(page, "Fallback URL").fill(two);
   await button(page, "Save changes").click();
   await expect(field(page, "Fallback URL")).toHaveAccessibleDescription(/more than one URL/);
@@ -184,7 +184,7 @@ test("a link's page shows a long code and earlier destinations in full", async (
   for (const place of [app.section("Codes"), page.getByRole("heading", { level: 1 })]) {
     expect(await place.getByText(LONG_CODE, { exact: true }).evaluate(isWhole)).toBe(true);
   }
-  await unfold(app.section("History"), "Show the whole URL");
+  await expand(app.section("History"), "Show the whole URL");
   const whole = app.section("History").getByText(earlier, { exact: true });
   await expect(whole).toBeVisible();
   expect(await whole.evaluate(isWhole)).toBe(true);

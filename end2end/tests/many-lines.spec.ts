@@ -1,11 +1,11 @@
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("each pasted line becomes a link, and a refused one stays to be mended", async ({ app, api }) => {
   await app.open();
   await field(app.builder, "Destination URL").focus();
   await app.paste("https://example.com/one\r\n\r\n  example.com/two \r\njavascript:alert(1)\r\n");
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await expect(field(app.builder, "Alias")).toBeHidden();
   await field(app.builder, "Tags").fill("batch");
   await button(app.builder, "Shorten 3 URLs").click();

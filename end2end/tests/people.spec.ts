@@ -75,7 +75,7 @@ for (const javaScriptEnabled of [true, false]) {
       await app.expectCodes(["mine"]);
     });
 
-    test("a leaver's links are handed over with their clicks, and go on working", async ({ admin, api, watch }) => {
+    test("a removed user's links are handed over with their clicks, and go on working", async ({ admin, api, watch }) => {
       watch.provokes(422);
       await api.shorten("poster");
       await api.visit("poster");

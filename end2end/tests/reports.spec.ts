@@ -1,6 +1,6 @@
 // What a report's controls and notes say is what its figures show.
 
-import { button, field, link, unfold } from "../support/dashboard.ts";
+import { button, field, link, expand } from "../support/dashboard.ts";
 import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
@@ -11,7 +11,7 @@ test("a refused zone shows no figures, and Back restores them and the zone's fie
   await app.open("/app/stats");
   await expect(app.total("Clicks")).toHaveText("1");
   const choose = async (zone: string) => {
-    await unfold(page, "Choose a range");
+    await expand(page, "Choose a range");
     await field(page, "Time zone").fill(zone);
     await button(page, "Apply").click();
   };
@@ -101,12 +101,12 @@ test("the export of clicks says beforehand what retention has removed", async ({
   const warning = page.getByText(/^Individual clicks are kept from \d{4}-/);
   await app.open("/app/stats?days=3650");
   await expect(app.total("Clicks")).toHaveText("1");
-  await unfold(page, "Export");
+  await expand(page, "Export");
   await expect(warning).toBeVisible();
   expect((await download(link(page, "Each click, as CSV"))).content).toContain(",counted,");
 
   await link(page, "7 days").click();
-  await unfold(page, "Export");
+  await expand(page, "Export");
   await expect(link(page, "Each click, as CSV")).toHaveAttribute("href", /interval=day/);
   await expect(warning).toBeHidden();
 });

@@ -1,5 +1,5 @@
 import type { Locator, Page } from "@playwright/test";
-import { button, field, unfold } from "../support/dashboard.ts";
+import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 const group = (scope: Page | Locator, name: string) => scope.getByRole("group", { name, exact: true });
@@ -8,9 +8,9 @@ test("rules are built, tested, reordered and followed", async ({ app, api, page,
   await app.open();
   const { builder } = app;
   await field(builder, "Destination URL").fill(`${destination}/everyone`);
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await field(builder, "Alias").fill("routed");
-  await unfold(builder, "Rules");
+  await expand(builder, "Rules");
   const [first, second] = [group(builder, "Rule 1"), group(builder, "Rule 2")];
 
   await button(builder, "Add a rule").click();
@@ -24,7 +24,7 @@ test("rules are built, tested, reordered and followed", async ({ app, api, page,
   await field(second, "Language").fill("en, de");
   await field(second, "Go to").fill(`${destination}/words`);
 
-  await unfold(builder, "Test a visitor");
+  await expand(builder, "Test a visitor");
   const tester = group(builder, "Tester");
   const verdict = tester.getByRole("status");
   await field(tester, "System").selectOption("Android");
@@ -47,7 +47,7 @@ test("rules are built, tested, reordered and followed", async ({ app, api, page,
   expect(await api.link("routed")).toMatchObject({ rules: [{ language: ["en", "de"] }, ios] });
 
   await app.act("routed", "Edit");
-  await unfold(app.section("Settings"), "Rules");
+  await expand(app.section("Settings"), "Rules");
   await button(group(page, "Rule 1"), "Remove the rule").click();
   await expect(field(group(page, "Rule 1"), "From")).toHaveValue("2020-03-01T09:00");
   await button(page, "Save changes").click();
@@ -56,12 +56,12 @@ test("rules are built, tested, reordered and followed", async ({ app, api, page,
   expect(await app.follow(page.getByRole("heading", { level: 1 }))).toBe(`${destination}/everyone`);
 });
 
-test("a refusal unfolds the field at fault, and keeps what was typed", async ({ app, page, watch }) => {
+test("a refusal reveals the field at fault, and keeps what was typed", async ({ app, page, watch }) => {
   watch.provokes(422);
   await app.open();
   const { builder } = app;
-  await unfold(builder, "Options");
-  await unfold(builder, "Rules");
+  await expand(builder, "Options");
+  await expand(builder, "Rules");
   for (const [name, url] of [["Rule 1", "https://example.com/de"], ["Rule 2", "javascript:alert(1)"]] as const) {
     await button(builder, "Add a rule").click();
     await button(group(page, name), "Add the condition Country").click();
@@ -69,8 +69,8 @@ test("a refusal unfolds the field at fault, and keeps what was typed", async ({ 
     await field(group(page, name), "Go to").fill(url);
   }
   await expect(field(group(page, "Rule 1"), "Country")).toHaveAccessibleDescription("Germany");
-  await unfold(builder, "Rules");
-  await unfold(builder, "Options");
+  await expand(builder, "Rules");
+  await expand(builder, "Options");
   await app.shorten("https://example.com/");
 
   const faulty = field(group(page, "Rule 2"), "Go to");
@@ -81,7 +81,7 @@ test("a refusal unfolds the field at fault, and keeps what was typed", async ({ 
   await faulty.fill("https://example.com/mended");
 
   await field(builder, "Expires").selectOption("In 1 day");
-  await unfold(builder, "Start and limit");
+  await expand(builder, "Start and limit");
   await field(builder, "Starts").fill("2099-01-01T00:00");
   await button(builder, "Shorten").click();
   await expect(field(builder, "Starts")).toHaveAccessibleDescription(/expir/);
@@ -96,7 +96,7 @@ test("variants show their shares, and the report their clicks", async ({ app, ap
   await api.shorten("split", { long_url: `${destination}/a` });
   await app.open("/app/links/split");
   const editor = app.section("Settings");
-  await unfold(editor, "A/B variants");
+  await expand(editor, "A/B variants");
   await button(editor, "Add a variant").click();
   const [a, b] = [group(editor, "Variant A"), group(editor, "Variant B")];
   await expect(field(a, "Go to")).toHaveValue(`${destination}/a`);
@@ -106,7 +106,7 @@ test("variants show their shares, and the report their clicks", async ({ app, ap
   await expect(b).toContainText("75%");
 
   await field(a, "Weight").fill("10001");
-  await unfold(editor, "A/B variants");
+  await expand(editor, "A/B variants");
   await button(page, "Save changes").click();
   await expect(field(a, "Weight")).toBeFocused();
 

@@ -1,5 +1,5 @@
 import { EMAIL, PASSWORD } from "../support/account.ts";
-import { button, field, heading, link, unfold } from "../support/dashboard.ts";
+import { button, field, heading, link, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("signing in returns to the page that was asked for, and signing out ends the session", async ({ guest, api, page, context, watch }) => {
@@ -43,7 +43,7 @@ test("a session that ends mid-form is renewed over the page, which keeps what wa
   watch.provokes(401);
   await api.shorten("draft");
   await app.open();
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Destination URL").fill("https://example.com/kept");
   await field(app.builder, "Alias").fill("kept");
   await field(app.builder, "Note").fill("Half a thought");

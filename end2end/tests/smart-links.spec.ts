@@ -1,14 +1,14 @@
 import { EMAIL } from "../support/account.ts";
-import { button, field, heading, unfold } from "../support/dashboard.ts";
+import { button, field, heading, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("a password is set, asked for, kept through an edit, and removed", async ({ app, api, page, destination, watch }) => {
   watch.provokes(403);
   const password = "open sesame 42";
   await app.open();
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Alias").fill("vault");
-  await unfold(app.builder, "Password");
+  await expand(app.builder, "Password");
   await field(app.builder, "Link password").fill(password);
   await app.shorten(`${destination}/secret`);
   await expect(app.row("vault").getByRole("img", { name: "Has a password" })).toBeVisible();
@@ -30,7 +30,7 @@ test("a password is set, asked for, kept through an edit, and removed", async ({
   await expect(page).toHaveURL(`${destination}/secret`);
 
   await app.open("/app/links/vault");
-  await unfold(page, "Password");
+  await expand(page, "Password");
   await field(page, "Remove the password").check();
   await button(page, "Save changes").click();
   await expect(app.section("History")).toContainText("Removed the password");
@@ -40,9 +40,9 @@ test("a password is set, asked for, kept through an edit, and removed", async ({
 test("a limit of 1 asks before going on, and is then used up", async ({ app, api, page, destination }) => {
   await api.shorten("plain");
   await app.open();
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   await field(app.builder, "Alias").fill("once");
-  await unfold(app.builder, "Start and limit");
+  await expand(app.builder, "Start and limit");
   const [limit, confirm] = [field(app.builder, "Click limit"), field(app.builder, "Ask before going on")];
   await limit.pressSequentially("1");
   await expect(confirm).toBeChecked();
@@ -70,7 +70,7 @@ test("a limit of 1 asks before going on, and is then used up", async ({ app, api
 test("forwarding is saved, and a permanent status comes with a warning", async ({ app, api, page, destination }) => {
   await api.shorten("docs", { long_url: `${destination}/manual` });
   await app.open("/app/links/docs");
-  await unfold(page, "Forwarding and status");
+  await expand(page, "Forwarding and status");
   await field(page, "Forward the query").check();
   await field(page, "Forward the path").check();
   const warning = page.getByText("cached visits are not counted");
@@ -114,7 +114,7 @@ test.describe("without script", () => {
     };
     await api.send("POST", "shorten", { alias: "smart", long_url: "https://example.com/", password: "open sesame 42", ...kept });
     await app.open("/app/links/smart");
-    await unfold(page, "Start and limit");
+    await expand(page, "Start and limit");
     await field(page, "Click limit").fill("1");
     await button(page, "Save changes").click();
     await expect(app.section("History")).toContainText("Changed the click limit, confirmation");
@@ -124,7 +124,7 @@ test.describe("without script", () => {
   test("a refused form keeps its settings, and asks for the password again", async ({ app, page }) => {
     const password = "open-sesame-42";
     await app.open();
-    for (const fold of ["Options", "Start and limit", "Password"]) await unfold(app.builder, fold);
+    for (const fold of ["Options", "Start and limit", "Password"]) await expand(app.builder, fold);
     await field(page, "Click limit").fill("5");
     await field(page, "Ask before going on").check();
     await field(page, "Fallback URL").fill("javascript:alert(1)");

@@ -1,5 +1,5 @@
 import { PHONE } from "../support/browser.ts";
-import { button, field, link, unfold } from "../support/dashboard.ts";
+import { button, field, link, expand } from "../support/dashboard.ts";
 import { download } from "../support/download.ts";
 import { expect, test } from "../support/fixtures.ts";
 
@@ -27,7 +27,7 @@ test("clicks arrive live, and are filtered by a click and exported", async ({ ap
   await expect(app.total("Clicks")).toHaveText("2");
 
   const exported = async (name: string) => {
-    await unfold(page, "Export");
+    await expand(page, "Export");
     return (await download(link(page, name))).content.trim().split("\n");
   };
   const clicks = await exported("Each click, as JSON Lines");
@@ -47,7 +47,7 @@ test("the chart follows the range, and has a tooltip and a text alternative", as
   const chart = page.getByRole("img", { name: /^A chart of 1 click\./ });
   const periods = app.section("Clicks over time, as a table").getByRole("rowheader");
   const range = page.getByRole("navigation", { name: "Range" });
-  await unfold(page, "Show as a table");
+  await expand(page, "Show as a table");
   await expect(periods).toHaveCount(30);
   await expect(page.getByText(/in the time zone Asia\/(Kolkata|Calcutta)/)).toBeVisible();
 
@@ -63,7 +63,7 @@ test("the chart follows the range, and has a tooltip and a text alternative", as
   await expect(link(range, "90 days")).toHaveAttribute("aria-current", "true");
 
   const choose = async (from: string, to: string) => {
-    await unfold(page, "Choose a range");
+    await expand(page, "Choose a range");
     await field(page, "From").fill(from);
     await field(page, "To").fill(to);
     await button(page, "Apply").click();

@@ -1,7 +1,7 @@
 // What was typed is not lost, and what was sent is done once.
 
 import type { Page } from "@playwright/test";
-import { button, field, heading, link, unfold, type Dashboard } from "../support/dashboard.ts";
+import { button, field, heading, link, expand, type Dashboard } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 /** Keeps the next call of a server function waiting until `meanwhile` is done. */
@@ -22,7 +22,7 @@ function loseReply(page: Page, call = "shorten"): Promise<unknown> {
 test("what is typed during a slow create stays, and the rest is cleared", async ({ app, page }) => {
   const { builder } = app;
   await app.open();
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await field(builder, "Title").fill("First");
   const url = field(builder, "Destination URL");
   await slowly(page, "shorten", () => app.shorten("example.com/first"), async () => {
@@ -208,7 +208,7 @@ test("a lost reply and a retry make each link once", async ({ app, page, watch }
   watch.provokesLostRequests();
   const { builder } = app;
   await app.open();
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await field(builder, "Expires").selectOption("In 1 week");
   await loseReply(page);
   await app.shorten("example.com/once");
@@ -248,7 +248,7 @@ test("a retry makes only the lines that were added, and says so if the first try
   await expect(app.rows.filter({ hasText: "example.com/new" })).toHaveCount(1);
   await expect(app.rows).toHaveCount(3);
 
-  await unfold(builder, "Options");
+  await expand(builder, "Options");
   await field(builder, "Alias").fill("menu");
   await loseReply(page);
   await app.shorten("example.com/menu");

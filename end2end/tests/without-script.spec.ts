@@ -1,5 +1,5 @@
 import { EMAIL, PASSWORD } from "../support/account.ts";
-import { button, field, heading, link, unfold } from "../support/dashboard.ts";
+import { button, field, heading, link, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 // With script off, Playwright cannot wait out an animation.
@@ -59,7 +59,7 @@ test("a refused form keeps what was typed, and can be sent again", async ({ app,
   await api.shorten("taken");
   const typed = { Alias: "taken", Title: `100% "sure" & <b>`, Tags: "a, 日本", Note: "</textarea> %41 + more" };
   await app.open();
-  await unfold(app.builder, "Options");
+  await expand(app.builder, "Options");
   for (const [label, text] of Object.entries(typed)) await field(app.builder, label).fill(text);
   await field(app.builder, "Expires").selectOption("In 1 week");
   await app.shorten("https://example.com/a%20b?c=d&e");

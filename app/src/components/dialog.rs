@@ -43,7 +43,7 @@ pub fn Dialog(
     if let Some(form) = form {
         form.dialog.set_value(Some(id.clone()));
     }
-    // Takes over from a page that was used before it came alive.
+    // Takes over from a page that was used before it was hydrated.
     Effect::new(move || {
         let (id, refusal) = (own_id.get_value(), form.and_then(FormState::take_failure));
         if let Some(refusal) = refusal {

@@ -75,7 +75,7 @@ pub fn Field(
                 <input node_ref=input id=id.clone() name=name type=kind inputmode=mode value=first class="input"
                     placeholder=placeholder autocomplete=autocomplete required=required autofocus=autofocus
                     autocapitalize=is_literal.then_some("none") spellcheck=is_literal.then_some("false")
-                    aria-invalid=invalid aria-describedby=note.clone() on:input=typed on:invalid=unfold_invalid />
+                    aria-invalid=invalid aria-describedby=note.clone() on:input=typed on:invalid=reveal_invalid />
             </div>
         }
         .into_any()
@@ -106,21 +106,21 @@ pub fn FieldError(form: FormState, field: &'static str, input: String) -> impl I
 pub fn error_beside(error: Signal<Option<String>>, input: String) -> AnyView {
     Effect::new(move |_| {
         let input = error.get().and_then(|_| browser::find(&format!("#{input}")))?;
-        unfold(&input);
+        reveal(&input);
         input.focus().ok()
     });
     let line = |error| view! { <p class="mt-1.5 text-danger wrap-anywhere">{error}</p> };
     (move || error.get().map(line)).into_any()
 }
 
-/// A browser cannot show its own complaint about an input that is folded away.
-pub fn unfold_invalid(event: web_sys::Event) {
-    unfold(&event_target::<Element>(&event));
+/// A browser cannot show its own complaint about an input that is collapsed.
+pub fn reveal_invalid(event: web_sys::Event) {
+    reveal(&event_target::<Element>(&event));
 }
 
-fn unfold(input: &Element) {
-    while let Ok(Some(fold)) = input.closest("details:not([open])") {
-        if fold.set_attribute("open", "").is_err() {
+fn reveal(input: &Element) {
+    while let Ok(Some(details)) = input.closest("details:not([open])") {
+        if details.set_attribute("open", "").is_err() {
             return;
         }
     }

@@ -25,12 +25,12 @@ struct Guard {
 
 thread_local! {
     static GUARD: RefCell<Option<Guard>> = const { RefCell::new(None) };
-    /// The way out that the dialog is asking about.
-    static WAY_OUT: RefCell<Option<Rc<dyn Fn()>>> = const { RefCell::new(None) };
+    /// The navigation that the dialog is asking about.
+    static PENDING_LEAVE: RefCell<Option<Rc<dyn Fn()>>> = const { RefCell::new(None) };
 }
 
 /// Call it before the router is made, whose listeners must come after these.
-pub fn watch_ways_out() {
+pub fn intercept_leaving() {
     let clicks = window_event_listener(ev::click, |event| {
         if let Some(link) = followed_link(&event).filter(|link| drops_edits(&link.pathname())) {
             event.prevent_default();
@@ -61,7 +61,7 @@ pub fn before_leaving(leave: impl Fn() + 'static) {
     if GUARD.with_borrow(Option::is_none) {
         return leave();
     }
-    WAY_OUT.set(Some(Rc::new(leave)));
+    PENDING_LEAVE.set(Some(Rc::new(leave)));
     browser::open_dialog(DIALOG);
 }
 
@@ -85,7 +85,7 @@ pub fn LeaveGuard(
     let discard = |_| {
         GUARD.set(None);
         browser::close_dialog(DIALOG);
-        if let Some(leave) = WAY_OUT.take() {
+        if let Some(leave) = PENDING_LEAVE.take() {
             leave();
         }
     };

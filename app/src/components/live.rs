@@ -84,7 +84,7 @@ struct State<T> {
     problem: RwSignal<Option<Problem>>,
     freshness: RwSignal<Freshness>,
     /// Counts the loads, so that an answer that has been overtaken is dropped.
-    turn: StoredValue<u32>,
+    generation: StoredValue<u32>,
     is_busy: StoredValue<bool>,
 }
 
@@ -107,7 +107,7 @@ impl<T: Send + Sync + 'static> State<T> {
             data: RwSignal::new(first.ok()),
             problem: RwSignal::new(problem),
             freshness: RwSignal::new(Freshness::Current),
-            turn: StoredValue::new(0),
+            generation: StoredValue::new(0),
             is_busy: StoredValue::new(false),
         }
     }
@@ -181,11 +181,11 @@ impl<T: Send + Sync + 'static> State<T> {
 
     /// Says whether it worked. `None` if it was overtaken, or its page was left.
     async fn load(self, fetching: impl Future<Output = Result<T, Failure>>) -> Option<bool> {
-        let turn = self.turn.try_get_value()? + 1;
-        self.turn.set_value(turn);
+        let generation = self.generation.try_get_value()? + 1;
+        self.generation.set_value(generation);
         self.is_busy.set_value(true);
         let answer = fetching.await;
-        if self.turn.try_get_value() != Some(turn) {
+        if self.generation.try_get_value() != Some(generation) {
             return None;
         }
         self.is_busy.set_value(false);

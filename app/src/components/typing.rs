@@ -13,10 +13,10 @@ pub fn after_typing(act: impl Fn(String) + Copy + 'static) -> impl Fn(String) + 
     let latest = StoredValue::new(0_u32);
     move |text| {
         latest.update_value(|latest| *latest += 1);
-        let turn = latest.get_value();
+        let generation = latest.get_value();
         spawn_local(async move {
             browser::sleep(PAUSE).await;
-            if latest.try_get_value() == Some(turn) {
+            if latest.try_get_value() == Some(generation) {
                 act(text);
             }
         });

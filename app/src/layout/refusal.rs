@@ -19,7 +19,7 @@ use crate::{
     components::{Notice, Tone},
 };
 
-const WITHOUT_A_PLACE: &[&str] = &[
+const SHOWN_ABOVE_PAGE: &[&str] = &[
     SignOut::PATH,
     Administer::PATH,
     DeleteAccount::PATH,
@@ -36,7 +36,7 @@ const WITHOUT_A_PLACE: &[&str] = &[
 #[component]
 pub fn Refusal() -> impl IntoView {
     let refusal =
-        use_context::<ServerActionError>().filter(|error| WITHOUT_A_PLACE.contains(&error.path()));
+        use_context::<ServerActionError>().filter(|error| SHOWN_ABOVE_PAGE.contains(&error.path()));
     refusal.map(|refusal| {
         let detail = ServerFnUrlError::<Failure>::decode_err(refusal.err()).problem.detail;
         view! { <div class="without-script mb-4"><Notice tone=Tone::Error>{detail}</Notice></div> }

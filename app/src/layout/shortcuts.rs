@@ -1,7 +1,7 @@
 //! The keyboard, and pasting a URL anywhere.
 //!
 //! A page offers a key by marking an element with `data-key`: the key then focuses it if it is
-//! a field, and otherwise clicks it. Within a list, the row in hand has the first say.
+//! a field, and otherwise clicks it. Within a list, the current row has the first say.
 
 use leptos::{ev, prelude::*, wasm_bindgen::JsCast};
 use web_sys::{Element, Event, HtmlElement, KeyboardEvent};
@@ -46,7 +46,8 @@ pub fn Shortcuts() -> impl IntoView {
     };
 
     browser::listen(ev::keydown, move |event: KeyboardEvent| {
-        if event.ctrl_key() || event.meta_key() || event.alt_key() || is_spoken_for(&event) {
+        if event.ctrl_key() || event.meta_key() || event.alt_key() || is_for_field_or_dialog(&event)
+        {
             return;
         }
         match event.key().as_str() {
@@ -69,7 +70,7 @@ pub fn Shortcuts() -> impl IntoView {
         let is_url = |line: &str| {
             line.contains("://") || (line.contains('.') && !line.contains(char::is_whitespace))
         };
-        if text.lines().map(str::trim).any(is_url) && !is_spoken_for(&event) {
+        if text.lines().map(str::trim).any(is_url) && !is_for_field_or_dialog(&event) {
             event.prevent_default();
             shorten(text.to_owned());
         }
@@ -84,7 +85,7 @@ pub fn Shortcuts() -> impl IntoView {
 }
 
 /// Whether the event belongs to a field or a dialog.
-fn is_spoken_for(event: &Event) -> bool {
+fn is_for_field_or_dialog(event: &Event) -> bool {
     let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
     let in_a_field = |target: Element| {
         target.matches("input:not([type=checkbox]), textarea, select") == Ok(true)

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::auth::Gate;
+use super::auth::CenteredCard;
 use crate::paths;
 
 #[component]
@@ -8,8 +8,8 @@ pub fn NotFound() -> impl IntoView {
     #[cfg(feature = "ssr")]
     crate::ssr::set_status(http::StatusCode::NOT_FOUND);
     view! {
-        <Gate title="Page not found" about="The dashboard has no page at this address.">
+        <CenteredCard title="Page not found" about="The dashboard has no page at this address.">
             <a href=paths::LINKS rel="external" class="button button-primary w-full">"Go to your links"</a>
-        </Gate>
+        </CenteredCard>
     }
 }

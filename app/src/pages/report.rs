@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use model::admin::ReportReason;
 
-use super::auth::Gate;
+use super::auth::CenteredCard;
 use crate::{
     address::Address,
     calls::public::{REPORT_SENT, ReportLink},
@@ -18,9 +18,9 @@ pub fn ReportPage() -> impl IntoView {
     move || {
         match is_sent.get() {
             true => view! {
-                <Gate title="Thank you" about="Your report has reached this server's admins, who can block the link.">
+                <CenteredCard title="Thank you" about="Your report has reached this server's admins, who can block the link.">
                     <a href=paths::REPORT class="button w-full">"Report another link"</a>
-                </Gate>
+                </CenteredCard>
             }
             .into_any(),
             false => view! { <ReportForm address /> }.into_any(),
@@ -35,7 +35,7 @@ fn ReportForm(address: Address) -> impl IntoView {
     let reasons = options(&ReportReason::ALL.map(|reason| (reason.name(), reason.label())));
     let link = RwSignal::new(address.first("link"));
     view! {
-        <Gate title="Report a link" about="Tell this server's admins about a short link that does harm.">
+        <CenteredCard title="Report a link" about="Tell this server's admins about a short link that does harm.">
             <ActionForm action attr:class="space-y-4">
                 <FormError form />
                 <Field form name="link" label="Short link" kind="url" text=link required=true />
@@ -48,6 +48,6 @@ fn ReportForm(address: Address) -> impl IntoView {
                 </Field>
                 <Submit form class="button button-primary w-full">"Send report"</Submit>
             </ActionForm>
-        </Gate>
+        </CenteredCard>
     }
 }

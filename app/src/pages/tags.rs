@@ -63,8 +63,8 @@ fn keep_focus(page: Memo<TagPage>, subjects: [Subject; 2]) {
         let has_gone = |tag: &String| {
             !tags.contains(tag) && subjects.iter().any(|it| *it.value.read_untracked() == *tag)
         };
-        if let Some(place) = before.and_then(|before| before.iter().position(has_gone)) {
-            let next = format!("#tags > :nth-child({}) a", tags.len().min(place + 1));
+        if let Some(index) = before.and_then(|before| before.iter().position(has_gone)) {
+            let next = format!("#tags > :nth-child({}) a", tags.len().min(index + 1));
             request_animation_frame(move || {
                 if browser::find(":focus").is_none() {
                     browser::focus(&next);

@@ -13,16 +13,21 @@ use crate::{
     ui::Ui,
 };
 
-type Latest = RwSignal<Option<Outcome>>;
+type LatestOutcome = RwSignal<Option<Outcome>>;
 
 /// A form that belongs to the whole tab.
-pub fn page_form(form: Form, latest: Latest) -> AnyView {
+pub fn page_form(form: Form, latest: LatestOutcome) -> AnyView {
     let class = if is_upload(&form) { "button" } else { "button button-primary" };
     (button(&form, class, None, latest), dialog(form, latest)).into_any()
 }
 
 /// `of` tells a screen reader which row it is in.
-pub fn button(form: &Form, class: &'static str, of: Option<&str>, latest: Latest) -> AnyView {
+pub fn button(
+    form: &Form,
+    class: &'static str,
+    of: Option<&str>,
+    latest: LatestOutcome,
+) -> AnyView {
     let text = form.label.clone();
     let label = of.map_or_else(|| text.clone(), |of| format!("{text}: {of}"));
     if !form.title.is_empty() {
@@ -32,17 +37,18 @@ pub fn button(form: &Form, class: &'static str, of: Option<&str>, latest: Latest
     }
     let (ui, target) = (Ui::get(), target(form));
     let id = form_id(&form.verb, &form.subject);
-    let (action, form) = use_own_form(&id, Callback::new(move |outcome| tell(ui, latest, outcome)));
+    let (action, form) =
+        use_own_form(&id, Callback::new(move |outcome| show_outcome(ui, latest, outcome)));
     Effect::new(move |_| form.failure.get().map(|failure| ui.failed(failure)));
     view! { <ActionForm action>{target} <button class=class aria-label=label>{text}</button></ActionForm> }.into_any()
 }
 
-pub fn dialog(content: Form, latest: Latest) -> Option<AnyView> {
+pub fn dialog(content: Form, latest: LatestOutcome) -> Option<AnyView> {
     if content.title.is_empty() {
         return None;
     }
     let (ui, id) = (Ui::get(), StoredValue::new(form_id(&content.verb, &content.subject)));
-    let done = move |outcome| tell(ui, latest, outcome);
+    let done = move |outcome| show_outcome(ui, latest, outcome);
     let (action, form) = use_own_form(&id.get_value(), Callback::new(done));
     let (is_upload, target) = (is_upload(&content), target(&content));
     let Form { label, title, about, inputs, is_destructive, .. } = content;
@@ -90,7 +96,7 @@ fn target(form: &Form) -> AnyView {
 
 /// What is to be copied, or read at leisure, stays on the page. A warning stays only until the
 /// next change, which may make it untrue, and a link until its row is removed.
-fn tell(ui: Ui, latest: Latest, outcome: Outcome) {
+fn show_outcome(ui: Ui, latest: LatestOutcome, outcome: Outcome) {
     if outcome.link.is_some() || outcome.is_error {
         latest.set(Some(outcome));
         ui.changed.notify();

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword, email_field};
+use super::{BackToSignIn, CenteredCard, NewPassword, email_field};
 use crate::{
     Boot,
     address::Address,
@@ -14,9 +14,9 @@ use crate::{
 pub fn ResetPage() -> impl IntoView {
     if !Boot::get().methods.firebase {
         return view! {
-            <Gate title="Reset your password" about="This server sends no mail. Ask whoever runs it for a reset link.">
+            <CenteredCard title="Reset your password" about="This server sends no mail. Ask whoever runs it for a reset link.">
                 <BackToSignIn />
-            </Gate>
+            </CenteredCard>
         }
         .into_any();
     }
@@ -24,14 +24,14 @@ pub fn ResetPage() -> impl IntoView {
     let (action, form) =
         use_form::<RequestReset>("reset", &["email"], move |()| address.go(notice::RESET_SENT));
     view! {
-        <Gate title="Reset your password" about="We will send you a link to choose a new one.">
+        <CenteredCard title="Reset your password" about="We will send you a link to choose a new one.">
             <ActionForm action attr:class="space-y-4">
                 <FormError form />
                 {email_field(form)}
                 <Submit form class="button button-primary w-full">"Send the link"</Submit>
             </ActionForm>
             <BackToSignIn />
-        </Gate>
+        </CenteredCard>
     }
     .into_any()
 }
@@ -45,7 +45,7 @@ pub fn MailAction() -> impl IntoView {
             address.go(notice::RESET_DONE)
         });
         return view! {
-            <Gate title="Choose a new password" about="This signs you out everywhere.">
+            <CenteredCard title="Choose a new password" about="This signs you out everywhere.">
                 <ActionForm action attr:class="space-y-4">
                     <FormError form />
                     <Hidden name="code" value=code />
@@ -53,7 +53,7 @@ pub fn MailAction() -> impl IntoView {
                     <Submit form class="button button-primary w-full">"Change password"</Submit>
                 </ActionForm>
                 <BackToSignIn />
-            </Gate>
+            </CenteredCard>
         }
         .into_any();
     }
@@ -61,14 +61,14 @@ pub fn MailAction() -> impl IntoView {
     let (action, form) =
         use_form::<ConfirmAddress>("verify", &[], move |()| address.go(notice::VERIFIED));
     view! {
-        <Gate title="Verify your address" about="Go on only if it was you who asked for this mail.">
+        <CenteredCard title="Verify your address" about="Go on only if it was you who asked for this mail.">
             <ActionForm action attr:class="space-y-4">
                 <FormError form />
                 <Hidden name="code" value=code />
                 <Submit form class="button button-primary w-full">"Verify my address"</Submit>
             </ActionForm>
             <BackToSignIn />
-        </Gate>
+        </CenteredCard>
     }
     .into_any()
 }

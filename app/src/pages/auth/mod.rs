@@ -21,7 +21,7 @@ use crate::components::{Field, FormState, Logo, Notice, Tone};
 
 /// A card in the middle of the page.
 #[component]
-pub fn Gate(title: &'static str, about: &'static str, children: Children) -> impl IntoView {
+pub fn CenteredCard(title: &'static str, about: &'static str, children: Children) -> impl IntoView {
     view! {
         <Title text=title />
         <main class="backdrop flex min-h-dvh flex-col items-center px-4 pt-[10vh] pb-10">

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Gate, NewPassword, email_field, fixed_email, unusable};
+use super::{CenteredCard, NewPassword, email_field, fixed_email, unusable};
 use crate::{
     Boot,
     address::Address,
@@ -15,13 +15,13 @@ use crate::{
 #[component]
 pub fn InvitationPage() -> impl IntoView {
     let content = if_usable(true, invitation_form);
-    view! { <Gate title="You are invited" about="Create your account, and you are ready to shorten.">{content}</Gate> }
+    view! { <CenteredCard title="You are invited" about="Create your account, and you are ready to shorten.">{content}</CenteredCard> }
 }
 
 #[component]
 pub fn NewPasswordPage() -> impl IntoView {
     let content = if_usable(false, password_form);
-    view! { <Gate title="Choose a new password" about="This ends your sessions everywhere else.">{content}</Gate> }
+    view! { <CenteredCard title="Choose a new password" about="This ends your sessions everywhere else.">{content}</CenteredCard> }
 }
 
 /// `form` gets the token, and the address that the link is for.

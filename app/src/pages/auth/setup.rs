@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Gate, NewPassword, email_field, unusable};
+use super::{CenteredCard, NewPassword, email_field, unusable};
 use crate::{
     address::Address,
     browser,
@@ -23,7 +23,7 @@ pub fn Setup() -> impl IntoView {
             None => view! { <SetupForm token=token.get_value() /> }.into_any(),
         },
     );
-    view! { <Gate title="Welcome to YouRL" about="Create the admin account, and you are ready to shorten.">{content}</Gate> }
+    view! { <CenteredCard title="Welcome to YouRL" about="Create the admin account, and you are ready to shorten.">{content}</CenteredCard> }
 }
 
 #[component]

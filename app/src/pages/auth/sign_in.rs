@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::{Gate, email_field, fixed_email};
+use super::{CenteredCard, email_field, fixed_email};
 use crate::{
     Boot,
     address::Address,
@@ -32,12 +32,12 @@ pub fn SignInPage() -> impl IntoView {
         false => view! { <p class="text-center text-xs text-muted">"No account, or no password? Ask whoever runs this server."</p> }.into_any(),
     };
     view! {
-        <Gate title="Sign in" about="Welcome back. Your links are waiting.">
+        <CenteredCard title="Sign in" about="Welcome back. Your links are waiting.">
             <Suspense>{setup}</Suspense>
             {notice}
             <SignInForm email=None next=address.first("next") on_done=|next: String| browser::load(&next) />
             {more}
-        </Gate>
+        </CenteredCard>
     }
 }
 

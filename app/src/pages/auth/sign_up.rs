@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::{BackToSignIn, Gate, NewPassword, email_field};
+use super::{BackToSignIn, CenteredCard, NewPassword, email_field};
 use crate::{
     Boot,
     address::Address,
@@ -30,5 +30,5 @@ pub fn SignUpPage() -> impl IntoView {
             </ActionForm>
         }
     });
-    view! { <Gate title="Create an account" about>{form} <BackToSignIn /></Gate> }
+    view! { <CenteredCard title="Create an account" about>{form} <BackToSignIn /></CenteredCard> }
 }

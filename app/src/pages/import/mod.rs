@@ -93,7 +93,7 @@ fn drop_zone(transfer: Transfer) -> AnyView {
             input.set_value("");
         }
     };
-    // For a file that was chosen before the page came alive.
+    // For a file that was chosen before the page was hydrated.
     Effect::new(take);
     let is_hidden = move || {
         let run = transfer.run.read();

@@ -113,11 +113,11 @@ fn notes(run: &Run) -> Option<AnyView> {
         ("Warning", "badge bg-warning-soft text-warning"),
     ];
     let item = |(kind, class): (&'static str, &'static str), note: &Note| {
-        let place = note.line.map(|line| format!("Line {}", number(line)));
+        let line_label = note.line.map(|line| format!("Line {}", number(line)));
         view! {
             <li class="flex flex-wrap items-baseline gap-x-3 gap-y-1 px-3 py-2">
                 <span class=class>{kind}</span>
-                <span class="min-w-14 text-muted tabular-nums">{place}</span>
+                <span class="min-w-14 text-muted tabular-nums">{line_label}</span>
                 <span class="min-w-0 flex-1 basis-56 wrap-anywhere">{note.text.clone()}</span>
             </li>
         }

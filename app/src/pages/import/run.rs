@@ -49,7 +49,7 @@ impl Run {
     }
 
     /// `refused` gathers the pieces of the file of refused rows, outside WASM's memory.
-    pub fn hear(&mut self, line: &[u8], refused: &Array) -> serde_json::Result<()> {
+    pub fn read_event(&mut self, line: &[u8], refused: &Array) -> serde_json::Result<()> {
         let Head { event, cause } = from_slice(line)?;
         match event.as_str() {
             "started" => {

@@ -17,7 +17,7 @@ use web_sys::{AbortController, AbortSignal, Blob, Url};
 
 use super::{
     run::Run,
-    upload::{broken_off, request},
+    upload::{interrupted, request},
 };
 use crate::{
     browser::{self, property},
@@ -35,14 +35,14 @@ pub struct Transfer {
     /// Of the chosen file.
     pub name: RwSignal<Option<String>>,
     pub run: RwSignal<Run>,
-    /// The file, and what stops the pass in hand. The server's half has neither, and makes no
+    /// The file, and what stops the current run. The server's half has neither, and makes no
     /// local value, which could be dropped on another thread.
-    held: StoredValue<Option<StoredValue<Held, LocalStorage>>>,
+    handles: StoredValue<Option<StoredValue<Handles, LocalStorage>>>,
     ui: Ui,
 }
 
 #[derive(Clone, Default)]
-struct Held {
+struct Handles {
     file: Option<Blob>,
     stop: Option<AbortController>,
 }
@@ -61,15 +61,15 @@ struct Accepted {
 
 impl Transfer {
     pub fn new() -> Self {
-        let held = StoredValue::new(
-            cfg!(target_family = "wasm").then(|| StoredValue::new_local(Held::default())),
+        let handles = StoredValue::new(
+            cfg!(target_family = "wasm").then(|| StoredValue::new_local(Handles::default())),
         );
         let transfer =
-            Self { name: RwSignal::new(None), run: RwSignal::default(), held, ui: Ui::get() };
+            Self { name: RwSignal::new(None), run: RwSignal::default(), handles, ui: Ui::get() };
         // An upload outlives its page, and the list of jobs then takes over.
         on_cleanup(move || {
             if !transfer.is_uploading() {
-                transfer.halt();
+                transfer.cancel_run();
             }
         });
         transfer
@@ -81,7 +81,7 @@ impl Transfer {
     }
 
     pub fn has_file(self) -> bool {
-        self.held.get_value().is_some_and(|held| held.read_value().file.is_some())
+        self.handles.get_value().is_some_and(|handles| handles.read_value().file.is_some())
     }
 
     /// Tries the first file of a file input or of a drop.
@@ -92,13 +92,13 @@ impl Transfer {
             set_option(name, "");
         }
         self.name.set(property(&file, "name")?.as_string());
-        self.held.get_value()?.write_value().file = Some(file.unchecked_into());
+        self.handles.get_value()?.write_value().file = Some(file.unchecked_into());
         self.start(false)
     }
 
     /// An import that has ended is dismissed too.
     pub fn clear(self) {
-        self.halt();
+        self.cancel_run();
         self.name.set(None);
         let was = std::mem::take(&mut *self.run.write());
         if let Some(id) = was.job.as_ref().filter(|_| was.is_over()).and_then(|id| id.parse().ok())
@@ -113,7 +113,7 @@ impl Transfer {
 
     pub fn stop(self) {
         let Some(id) = self.run.read_untracked().job.clone() else {
-            self.halt();
+            self.cancel_run();
             let detail = "The upload was stopped. If the whole file had arrived, its import is listed above.";
             self.run.write().failure = Some(Problem::new(ProblemCode::Unavailable, detail));
             return self.ui.changed.notify();
@@ -127,7 +127,7 @@ impl Transfer {
     }
 
     pub fn start(self, is_real: bool) -> Option<()> {
-        let file = self.held.get_value()?.get_value().file?;
+        let file = self.handles.get_value()?.get_value().file?;
         let signal = self.begin(is_real)?;
         // A browser shows no answer that comes while it is still sending.
         if file.size() > UPLOAD_BYTES as f64 {
@@ -143,7 +143,7 @@ impl Transfer {
             }
             let answer = request("POST", &path, Some(&file), Some(&signal), &mut |_| ()).await;
             self.ui.changed.notify();
-            match answer.and_then(|body| serde_json::from_slice(&body).map_err(|_| broken_off())) {
+            match answer.and_then(|body| serde_json::from_slice(&body).map_err(|_| interrupted())) {
                 Ok(Accepted { job }) => {
                     self.follow(job, &signal).await;
                     self.announce(&signal);
@@ -172,11 +172,11 @@ impl Transfer {
             let Some(signal) = self.begin(true) else { return };
             self.run.write().job = Some(id.clone());
             let answer = request("GET", &format!("jobs/{id}"), None, None, &mut |_| ()).await;
-            match answer.and_then(|body| serde_json::from_slice(&body).map_err(|_| broken_off())) {
+            match answer.and_then(|body| serde_json::from_slice(&body).map_err(|_| interrupted())) {
                 _ if signal.aborted() => {}
                 Ok(job) => {
-                    if let Some(held) = self.held.get_value() {
-                        held.write_value().file = None;
+                    if let Some(handles) = self.handles.get_value() {
+                        handles.write_value().file = None;
                     }
                     self.follow(job, &signal).await;
                 }
@@ -188,12 +188,12 @@ impl Transfer {
         });
     }
 
-    /// Ends the pass in hand, and returns what tells the new one that it has been ended in turn.
+    /// Ends the current run, and returns what tells the new one that it has been ended in turn.
     fn begin(self, is_real: bool) -> Option<AbortSignal> {
-        self.halt();
+        self.cancel_run();
         let stop = AbortController::new().ok()?;
         let signal = stop.signal();
-        self.held.try_get_value()??.write_value().stop = Some(stop);
+        self.handles.try_get_value()??.write_value().stop = Some(stop);
         self.run.set(Run { is_real, ..Run::default() });
         Some(signal)
     }
@@ -227,20 +227,20 @@ impl Transfer {
         signal: &AbortSignal,
     ) -> Option<Problem> {
         let refused = Array::new();
-        let mut hear = |lines: &[u8]| {
+        let mut read_event = |lines: &[u8]| {
             let Some(mut run) = self.run.try_write().filter(|_| !signal.aborted()) else { return };
             for line in lines.split(|byte| *byte == b'\n') {
-                if run.hear(line, &refused).is_err() {
-                    run.failure = Some(broken_off());
+                if run.read_event(line, &refused).is_err() {
+                    run.failure = Some(interrupted());
                 }
             }
             if run.is_over() && run.download.is_none() {
                 run.download = download(&refused);
             }
         };
-        let failure = request(method, path, file, Some(signal), &mut hear).await.err();
+        let failure = request(method, path, file, Some(signal), &mut read_event).await.err();
         let is_over = self.run.try_read_untracked()?.is_over();
-        (!is_over).then(|| failure.unwrap_or_else(broken_off))
+        (!is_over).then(|| failure.unwrap_or_else(interrupted))
     }
 
     fn fail(self, failure: Option<Problem>, signal: &AbortSignal) {
@@ -257,13 +257,13 @@ impl Transfer {
         Some(())
     }
 
-    /// Stops hearing the pass in hand, and lets its file of refused rows go.
-    fn halt(self) -> Option<()> {
+    /// Stops reading the current run, and lets its file of refused rows go.
+    fn cancel_run(self) -> Option<()> {
         self.ui.job_on_page.try_set(None);
         if let Some(address) = &self.run.try_read_untracked()?.download {
             let _ = Url::revoke_object_url(address);
         }
-        self.held.try_get_value()??.try_get_value()?.stop?.abort();
+        self.handles.try_get_value()??.try_get_value()?.stop?.abort();
         Some(())
     }
 }

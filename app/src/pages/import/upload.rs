@@ -25,16 +25,16 @@ pub async fn request(
     }
     request.set_signal(stop);
     let sent = window().fetch_with_str_and_init(&paths::api(None, path), &request);
-    let failed = |_| if file.is_some() { unsent() } else { broken_off() };
+    let failed = |_| if file.is_some() { unsent() } else { interrupted() };
     let response: Response = JsFuture::from(sent).await.map_err(failed)?.unchecked_into();
     if response.status() == 204 {
         return Ok(Vec::new());
     }
-    let reader = response.body().ok_or_else(broken_off)?.get_reader();
+    let reader = response.body().ok_or_else(interrupted)?.get_reader();
     let reader: ReadableStreamDefaultReader = reader.unchecked_into();
     let mut unread = Vec::new();
     loop {
-        let step = JsFuture::from(reader.read()).await.map_err(|_| broken_off())?;
+        let step = JsFuture::from(reader.read()).await.map_err(|_| interrupted())?;
         let Some(piece) = property(&step, "value") else { break };
         unread.extend(piece.unchecked_into::<Uint8Array>().to_vec());
         if let Some(end) = unread.iter().rposition(|byte| *byte == b'\n').filter(|_| response.ok())
@@ -49,7 +49,7 @@ pub async fn request(
     }
 }
 
-pub fn broken_off() -> Problem {
+pub fn interrupted() -> Problem {
     let detail =
         "The connection broke off. Try again: links that are here already are not doubled.";
     Problem::new(ProblemCode::Unavailable, detail)
@@ -67,6 +67,6 @@ fn from_a_proxy(response: &Response) -> Problem {
             ProblemCode::TooLarge,
             "A proxy before the server allows no file so large.",
         ),
-        _ => broken_off(),
+        _ => interrupted(),
     }
 }

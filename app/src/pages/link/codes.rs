@@ -30,9 +30,9 @@ pub fn Codes(link: Memo<Link>, choices: Memo<Choices>, page: Page) -> impl IntoV
     });
     let subject = Subject::of(REMOVE_DIALOG);
 
-    let row = move |(place, code): (usize, ShortCode)| {
+    let row = move |(index, code): (usize, ShortCode)| {
         let (other, url) = (code.name(), code.short_url);
-        let end = if place == 0 {
+        let end = if index == 0 {
             view! { <span class="badge ml-auto bg-subtle text-muted">"Main"</span> }.into_any()
         } else {
             let (value, label) = (other.clone(), format!("Remove {other}"));

@@ -52,7 +52,7 @@ pub fn Editor(
             sent.set(untrack(|| draft.values()));
         }
     });
-    // A page that was sent before it came alive may have their version already, under the refused text.
+    // A page that was sent before it was hydrated may have their version already, under the refused text.
     let refused_at = form.typed("version").and_then(|typed| typed.parse::<u64>().ok());
     let is_behind = refused_at.is_some_and(|refused_at| refused_at != loaded);
     version.set(refused_at.unwrap_or(loaded));

@@ -55,10 +55,10 @@ pub fn Heading(view: Memo<LinkView>, link: Memo<Link>) -> impl IntoView {
             </p>
         })
     };
-    let troubles = Memo::new(move |_| troubles(&view.read()));
+    let warnings = Memo::new(move |_| warnings(&view.read()));
     let trouble = move || {
         let notice = |(tone, text): (Tone, String)| view! { <div class="mb-4"><Notice tone>{text}</Notice></div> };
-        troubles.get().into_iter().map(notice).collect_view()
+        warnings.get().into_iter().map(notice).collect_view()
     };
     view! {
         <BackToList />
@@ -100,22 +100,22 @@ pub fn Heading(view: Memo<LinkView>, link: Memo<Link>) -> impl IntoView {
 }
 
 /// What keeps visitors from the destination, other than the link's own settings.
-fn troubles(LinkView { link, removed_domains, .. }: &LinkView) -> Vec<(Tone, String)> {
-    let mut troubles = Vec::new();
+fn warnings(LinkView { link, removed_domains, .. }: &LinkView) -> Vec<(Tone, String)> {
+    let mut warnings = Vec::new();
     if let Some(reason) = &link.blocked {
         let text =
             format!("This link is blocked, and only an admin can lift that. The reason: {reason}");
-        troubles.push((Tone::Error, text));
+        warnings.push((Tone::Error, text));
     } else if let Some(fault) = &link.broken {
         let text = format!("The destination was broken when it was last checked: {fault}");
-        troubles.push((Tone::Warning, text));
+        warnings.push((Tone::Warning, text));
     }
     for domain in removed_domains {
         let text = format!(
             "The domain {domain} was removed from this server, so visitors there are told that \
              the link is gone. Give it a code on another domain, or ask an admin to add this one again."
         );
-        troubles.push((Tone::Warning, text));
+        warnings.push((Tone::Warning, text));
     }
-    troubles
+    warnings
 }

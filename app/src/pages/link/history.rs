@@ -12,7 +12,7 @@ use crate::{
     ui::Ui,
 };
 
-/// A destination with more bytes is folded away below its start.
+/// A destination with more bytes is collapsed below its start.
 const LONG_URL: usize = 120;
 
 #[component]
@@ -63,7 +63,7 @@ pub fn History(view: Memo<LinkView>) -> impl IntoView {
         let history = history.read();
         let entries = history.iter().enumerate();
         entries
-            .map(|(place, revision)| entry(revision, history.get(place + 1), &history[0]))
+            .map(|(index, revision)| entry(revision, history.get(index + 1), &history[0]))
             .collect_view()
     };
     view! {

@@ -6,7 +6,7 @@ use model::Link;
 
 use super::{
     Draft,
-    fold::{Fold, in_use, is_refused},
+    collapsible::{Collapsible, in_use, is_refused},
     in_zone,
 };
 use crate::{
@@ -32,7 +32,7 @@ pub fn Limits(
     });
     let is_open = is_refused(form, &["starts_at", "max_clicks", "confirm", "fallback_url"]);
     view! {
-        <Fold icon=LuCalendarClock title="Start and limit" summary is_open>
+        <Collapsible icon=LuCalendarClock title="Start and limit" summary is_open>
             <div class="grid grid-cols-1 gap-4 sm:grid-cols-2">
                 <Field form name="link[starts_at]" label="Starts" kind="datetime-local" text=draft.starts_at>
                     <span>{move || format!("At once if left empty. {}", in_zone(choices))}</span>
@@ -46,7 +46,7 @@ pub fn Limits(
             <Field form name="link[fallback_url]" label="Fallback URL" kind="url" text=draft.fallback_url placeholder="https://example.com/closed">
                 <span>"Where visitors go before the start, after the expiry and past the limit."</span>
             </Field>
-        </Fold>
+        </Collapsible>
     }
 }
 
@@ -104,12 +104,12 @@ pub fn Password(form: FormState, draft: Draft, link: Option<Memo<Link>>) -> impl
         }
     };
     view! {
-        <Fold icon=LuLock title="Password" summary is_open>
+        <Collapsible icon=LuLock title="Password" summary is_open>
             {field}
             <Show when=move || is_stored.get()>
                 <Switch form name="link[remove_password]" label="Remove the password" text=draft.remove_password
                     about="Anyone with the link can then follow it." />
             </Show>
-        </Fold>
+        </Collapsible>
     }
 }

@@ -6,7 +6,7 @@ use leptos::{html, prelude::*, wasm_bindgen::JsCast};
 use super::{Draft, in_zone};
 use crate::{
     calls::{link_form::CUSTOM_EXPIRY, links::Choices},
-    components::{Choice, Field, FieldError, FormState, Icon, follow, options, unfold_invalid},
+    components::{Choice, Field, FieldError, FormState, Icon, follow, options, reveal_invalid},
     ui::Ui,
 };
 
@@ -75,8 +75,8 @@ fn Expiry(form: FormState, draft: Draft, choices: Memo<Choices>) -> impl IntoVie
     let time = NodeRef::<html::Input>::new();
     follow(draft.expires_at, move || time.get().map(JsCast::unchecked_into));
     // A browser would refuse to send half a date even while it is hidden, unless it is disabled.
-    let is_alive = Ui::get().is_hydrated;
-    let is_unused = move || is_alive.get() && *draft.expiry.read() != CUSTOM_EXPIRY;
+    let is_hydrated = Ui::get().is_hydrated;
+    let is_unused = move || is_hydrated.get() && *draft.expiry.read() != CUSTOM_EXPIRY;
     view! {
         <div class="expiry field">
             <Choice form name="link[expiry]" label="Expires" options=presets text=draft.expiry />
@@ -84,7 +84,7 @@ fn Expiry(form: FormState, draft: Draft, choices: Memo<Choices>) -> impl IntoVie
                 <input node_ref=time id=time_id.clone() type="datetime-local" name="link[expires_at]" class="input"
                     aria-label="Expiry date and time" max="9999-01-01T00:00" value=draft.expires_at.get_untracked()
                     aria-invalid=move || form.error_at("expires_at").map(|_| "true")
-                    disabled=is_unused on:invalid=unfold_invalid
+                    disabled=is_unused on:invalid=reveal_invalid
                     on:input=move |event| draft.expires_at.set(event_target_value(&event)) />
                 <p class="hint">{move || in_zone(choices)}</p>
             </div>

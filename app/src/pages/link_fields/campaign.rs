@@ -4,7 +4,7 @@ use icondata_lu::LuMegaphone;
 use leptos::prelude::*;
 use model::{Link, with_parameter};
 
-use super::{Draft, fold::Fold};
+use super::{Draft, collapsible::Collapsible};
 use crate::{
     browser,
     utm::{self, Targets},
@@ -67,10 +67,10 @@ pub fn Campaign(
         .to_owned()
     });
     view! {
-        <Fold icon=LuMegaphone title="UTM parameters" summary class="needs-script campaign">
+        <Collapsible icon=LuMegaphone title="UTM parameters" summary class="needs-script campaign">
             <div class="grid grid-cols-2 gap-3 sm:grid-cols-3">{parameters}</div>
             <p class="hint">"They also go on the URL of each rule and variant, unless that has a value of its own."</p>
             <button type="button" class="button" hidden=move || !has_gaps.get() on:click=complete>"Put them on every URL"</button>
-        </Fold>
+        </Collapsible>
     }
 }

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::{
     Draft,
-    fold::{Fold, in_use, is_refused},
+    collapsible::{Collapsible, in_use, is_refused},
 };
 use crate::components::{Choice, FormState, Notice, Switch, Tone, options};
 
@@ -26,7 +26,7 @@ pub fn Delivery(form: FormState, draft: Draft) -> impl IntoView {
     });
     let is_open = is_refused(form, &["forward_query", "forward_path", "redirect_status"]);
     view! {
-        <Fold icon=LuForward title="Forwarding and status" summary is_open>
+        <Collapsible icon=LuForward title="Forwarding and status" summary is_open>
             <div class="grid grid-cols-1 gap-4 sm:grid-cols-2">
                 <Switch form name="link[forward_query]" label="Forward the query" text=draft.forward_query
                     about="/code?ref=mail adds ref=mail to the destination. Your own parameters win." />
@@ -42,6 +42,6 @@ pub fn Delivery(form: FormState, draft: Draft) -> impl IntoView {
                     </Notice>
                 </div>
             </div>
-        </Fold>
+        </Collapsible>
     }
 }

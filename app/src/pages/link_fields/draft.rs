@@ -143,7 +143,7 @@ impl<T: Clone + Default + PartialEq + Send + Sync + 'static> Rows<T> {
         self.rows.read().iter().map(|(_, value)| value.clone()).collect()
     }
 
-    pub fn place(self, id: usize) -> usize {
+    pub fn index(self, id: usize) -> usize {
         self.rows.read().iter().position(|(held, _)| *held == id).unwrap_or(0)
     }
 
@@ -173,7 +173,7 @@ impl<T: Clone + Default + PartialEq + Send + Sync + 'static> Rows<T> {
         self.rows.write().retain(|(held, _)| *held != id);
     }
 
-    /// Does nothing if either place is past an end.
+    /// Does nothing if either index is past an end.
     pub fn swap(self, one: usize, other: usize) {
         let mut rows = self.rows.write();
         if one.max(other) < rows.len() {

@@ -4,9 +4,9 @@ mod access;
 mod alias;
 mod basics;
 mod campaign;
+mod collapsible;
 mod delivery;
 mod draft;
-mod fold;
 mod routing;
 
 use leptos::prelude::*;

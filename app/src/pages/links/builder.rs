@@ -1,4 +1,4 @@
-//! Makes a link, or one for each pasted line. One field is enough; the rest is folded away.
+//! Makes a link, or one for each pasted line. One field is enough; the rest is collapsed.
 
 use icondata_lu::LuChevronRight;
 use leptos::{prelude::*, task::spawn_local};
@@ -67,7 +67,7 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
                 is_many.maybe_update(std::mem::take);
             }
             if is_untouched {
-                close_folds();
+                collapse_options();
             }
         }
         // The whole list has the new link at its top, but a search that was begun meanwhile stays.
@@ -165,8 +165,8 @@ pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
 fn lines_left(text: &str, made: &[Shortened]) -> String {
     let mut left = urls(text);
     for made in made.iter().filter(|made| made.error.is_none()) {
-        if let Some(place) = left.iter().position(|line| *line == made.line) {
-            left.remove(place);
+        if let Some(index) = left.iter().position(|line| *line == made.line) {
+            left.remove(index);
         }
     }
     if !left.is_empty() && text.ends_with('\n') {
@@ -175,14 +175,15 @@ fn lines_left(text: &str, made: &[Shortened]) -> String {
     left.join("\n")
 }
 
-fn close_folds() {
+fn collapse_options() {
     // They must not take the focus with them.
     if browser::find("#builder .fold:focus-within").is_some() {
         browser::focus(FIRST_FIELD);
     }
     while let Some(Ok(())) =
-        browser::find("#builder details[open]").map(|fold| fold.remove_attribute("open"))
-    {}
+        browser::find("#builder details[open]").map(|details| details.remove_attribute("open"))
+    {
+    }
 }
 
 fn announce(ui: Ui, Shortened { name, short_url, .. }: Shortened) {

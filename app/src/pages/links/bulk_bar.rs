@@ -100,12 +100,12 @@ fn TagDialog(selection: Selection) -> impl IntoView {
 
 #[component]
 fn DeleteDialog(selection: Selection) -> impl IntoView {
-    let title = Signal::derive(move || match selection.doomed.read().as_slice() {
+    let title = Signal::derive(move || match selection.to_delete.read().as_slice() {
         [code] => format!("Delete {code}?"),
         codes => format!("Delete {}?", count(codes.len() as u64, "link")),
     });
     let submit = move |_: SubmitEvent| {
-        selection.change(selection.doomed.get_untracked(), BulkAction::Delete, None)
+        selection.change(selection.to_delete.get_untracked(), BulkAction::Delete, None)
     };
     view! {
         <Dialog id=DELETE_DIALOG title>

@@ -2,10 +2,10 @@
 
 mod builder;
 mod bulk_bar;
+mod indicators;
 mod many;
-mod marks;
-mod place;
 mod row;
+mod scroll;
 mod selection;
 mod sparkline;
 mod toolbar;
@@ -16,7 +16,7 @@ use icondata_lu::{LuLink, LuSearchX};
 use leptos::prelude::*;
 use model::{Link, LinkQuery, LinkState, Order};
 
-pub use self::place::{BackToList, last_list};
+pub use self::scroll::{BackToList, last_list};
 use self::{builder::Builder, bulk_bar::BulkBar, row::Row, selection::Selection, toolbar::Toolbar};
 use crate::{
     address::Address,
@@ -66,7 +66,7 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
     let choices = Memo::new(move |_| listing.read().choices.clone());
     let tags = Memo::new(move |_| choices.read().tags.clone());
     let selection = Selection::new(links);
-    place::keep_place(address, listing);
+    scroll::restore_position(address, listing);
     let qr_of = RwSignal::new(None::<String>);
 
     let row = move |first: Link| {
@@ -85,7 +85,7 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
         // Before the rows, where Tab reaches it soon. It floats at the bottom all the same.
         <BulkBar selection />
         <div class="card stale-while-loading">
-            <ul aria-label="Links" class="divide-y divide-line" on:click=move |_| place::note_place(address)>
+            <ul aria-label="Links" class="divide-y divide-line" on:click=move |_| scroll::save_position(address)>
                 <For each=move || links.get() key=Link::name children=row />
             </ul>
             <Show when=move || is_empty.get()>

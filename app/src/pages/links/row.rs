@@ -10,7 +10,7 @@ use model::{BulkAction, Link};
 use super::{
     QR_DIALOG,
     bulk_bar::SkipToBulkBar,
-    marks::{Marks, Trouble},
+    indicators::{FeatureIcons, LinkWarning},
     selection::Selection,
     sparkline::Sparkline,
 };
@@ -59,9 +59,9 @@ pub fn Row(
                     </a>
                     <span class="max-sm:hidden" aria-hidden="true">"·"</span>
                     <span class="max-sm:hidden">{move || view! { <RelativeTime time=created_at.get() /> }}</span>
-                    <Marks link />
+                    <FeatureIcons link />
                 </div>
-                <Trouble link />
+                <LinkWarning link />
             </div>
             <Tags link />
             <Clicks link page=page.clone() />

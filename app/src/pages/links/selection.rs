@@ -17,7 +17,7 @@ pub struct Selection {
     /// What is ticked and still on the page. Nothing out of sight is ever changed.
     pub codes: Memo<Vec<String>>,
     /// What the open dialog asks about deleting.
-    pub doomed: RwSignal<Vec<String>>,
+    pub to_delete: RwSignal<Vec<String>>,
 }
 
 impl Selection {
@@ -39,7 +39,7 @@ impl Selection {
             ticked,
             anchor: StoredValue::new(None),
             codes,
-            doomed: RwSignal::default(),
+            to_delete: RwSignal::default(),
         }
     }
 
@@ -57,14 +57,14 @@ impl Selection {
 
     pub fn toggle(self, code: String, extends_range: bool) {
         let on_page = self.on_page.get_untracked();
-        let place = |code: &String| on_page.iter().position(|held| held == code);
-        let Some(end) = place(&code) else { return };
+        let index = |code: &String| on_page.iter().position(|held| held == code);
+        let Some(end) = index(&code) else { return };
         let start = self
             .anchor
             .get_value()
             .filter(|_| extends_range)
             .as_ref()
-            .and_then(place)
+            .and_then(index)
             .unwrap_or(end);
         let range = &on_page[start.min(end)..=start.max(end)];
         let mut ticked = self.codes.get_untracked();
@@ -76,7 +76,7 @@ impl Selection {
     }
 
     pub fn ask_to_delete(self, codes: Vec<String>) {
-        self.doomed.set(codes);
+        self.to_delete.set(codes);
         browser::open_dialog(DELETE_DIALOG);
     }
 

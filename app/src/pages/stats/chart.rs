@@ -35,8 +35,8 @@ impl Series {
     }
 
     /// In thousandths of the width; a lone point is in the middle.
-    fn x(&self, place: usize) -> usize {
-        (place * 1000).checked_div(self.clicks.len().saturating_sub(1)).unwrap_or(500)
+    fn x(&self, index: usize) -> usize {
+        (index * 1000).checked_div(self.clicks.len().saturating_sub(1)).unwrap_or(500)
     }
 
     /// In thousandths of the height, from the top.
@@ -52,7 +52,7 @@ impl Series {
                     .clicks
                     .iter()
                     .enumerate()
-                    .map(|(place, &clicks)| format!("{} {}", self.x(place), self.y(clicks)));
+                    .map(|(index, &clicks)| format!("{} {}", self.x(index), self.y(clicks)));
                 format!("M{}", points.collect::<Vec<_>>().join("L"))
             }
         }
@@ -125,8 +125,8 @@ fn axes(series: &Series) -> AnyView {
         }
     });
     let every = series.labels.len().div_ceil(AXIS_LABELS).max(1);
-    let labels = series.labels.iter().enumerate().step_by(every).enumerate().flat_map(|(nth, (place, (label, _)))| {
-        let x = series.x(place);
+    let labels = series.labels.iter().enumerate().step_by(every).enumerate().flat_map(|(nth, (index, (label, _)))| {
+        let x = series.x(index);
         // The other axis leaves room on the left, but there is none on the right.
         let anchor = if x < 950 { "middle" } else { "end" };
         let class = if nth % 2 == 1 { "fill-muted max-sm:hidden" } else { "fill-muted" };
@@ -138,9 +138,9 @@ fn axes(series: &Series) -> AnyView {
 }
 
 /// Only ever made in the browser, where the security policy lets script set a position.
-fn tooltip(series: &Series, place: usize) -> Option<AnyView> {
-    let (clicks, (_, when)) = (*series.clicks.get(place)?, series.labels.get(place)?.clone());
-    let (x, y) = (series.x(place), series.y(clicks));
+fn tooltip(series: &Series, index: usize) -> Option<AnyView> {
+    let (clicks, (_, when)) = (*series.clicks.get(index)?, series.labels.get(index)?.clone());
+    let (x, y) = (series.x(index), series.y(clicks));
     let side = if x > 500 { "tooltip right-3" } else { "tooltip left-3" };
     let view = view! {
         <div class="pointer-events-none absolute inset-y-0 w-px bg-line-strong" style:left=percent(x)>

@@ -94,11 +94,11 @@ pub fn Variants(view: Memo<StatsView>) -> impl IntoView {
     let entries = Memo::new(move |_| {
         let variants = view.read().stats.variants.clone();
         let weights = variants.iter().map(|variant| u64::from(variant.weight)).sum();
-        let entry = |(place, variant): (usize, &VariantClicks)| {
+        let entry = |(index, variant): (usize, &VariantClicks)| {
             let label = variant.long_url.as_ref().map_or("Former variants".into(), |url| {
                 format!(
                     "{} ({}) · {}",
-                    letter(place),
+                    letter(index),
                     share(variant.weight.into(), weights),
                     readable_url(url)
                 )
@@ -124,8 +124,8 @@ fn Ranking(
     let total = Memo::new(move |_| view.read().stats.clicks);
     let most =
         Memo::new(move |_| entries.read().iter().fold(1, |most, entry| entry.clicks.max(most)));
-    let row = move |place: usize| {
-        let entry = Memo::new(move |_| entries.read().get(place).cloned());
+    let row = move |index: usize| {
+        let entry = Memo::new(move |_| entries.read().get(index).cloned());
         let clicks = move || entry.read().as_ref().map_or(0, |entry| entry.clicks);
         let width = move || format!("{}%", (clicks() * 100).div_ceil(most.get()));
         let label = move || entry.get().map(|entry| entry.label);
@@ -149,7 +149,7 @@ fn Ranking(
                 <span class="text-xs text-muted">"Clicks"</span>
             </div>
             <ol class="max-h-68 space-y-1 overflow-y-auto px-4 py-1 sm:px-5">
-                <For each=move || 0..entries.read().len() key=|place| *place children=row />
+                <For each=move || 0..entries.read().len() key=|index| *index children=row />
             </ol>
         </section>
     }

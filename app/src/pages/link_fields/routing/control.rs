@@ -5,7 +5,7 @@ use model::Timestamp;
 
 use crate::{
     browser,
-    components::{Icon, error_beside, unfold_invalid},
+    components::{Icon, error_beside, reveal_invalid},
     countries,
 };
 
@@ -43,7 +43,7 @@ pub fn Control(
             <input id=id type=kind inputmode=mode min=min max=max required=is_number value=value placeholder=placeholder class="input"
                 form=is_apart.then_some("none") autocomplete="off" autocapitalize="none" spellcheck="false"
                 aria-invalid=move || error.get().map(|_| "true") aria-describedby=described_by
-                on:input=move |event| on_input.run(event_target_value(&event)) on:invalid=unfold_invalid />
+                on:input=move |event| on_input.run(event_target_value(&event)) on:invalid=reveal_invalid />
             <div id=note aria-live="polite">{line} {hint}</div>
         </div>
     }
@@ -51,7 +51,7 @@ pub fn Control(
 
 /// A button that does not send the form.
 #[component]
-pub fn Tool(
+pub fn ToolButton(
     icon: icondata_core::Icon,
     /// Its accessible name.
     #[prop(into)]

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A reason, and the URL that it leads to.
-pub type Way = (String, String);
+pub type Candidate = (String, String);
 
 /// Shows nothing for a link whose visitors all go to its destination.
 #[component]
@@ -20,35 +20,35 @@ pub fn Destinations(targets: Memo<Targets>) -> impl IntoView {
         if rules.is_empty() && variants.is_empty() {
             return None;
         }
-        let mut ways: Vec<Way> = (rules.into_iter().enumerate())
-            .map(|(place, rule)| (format!("Rule {}", place + 1), rule.long_url))
+        let mut candidates: Vec<Candidate> = (rules.into_iter().enumerate())
+            .map(|(index, rule)| (format!("Rule {}", index + 1), rule.long_url))
             .collect();
         let about = if variants.is_empty() {
-            ways.push(("Everyone else".into(), long_url));
+            candidates.push(("Everyone else".into(), long_url));
             "Visitors go to the first of these that fits."
         } else {
-            ways.extend(variant_ways(&variants));
+            candidates.extend(variant_candidates(&variants));
             "The variants take the destination's place, so changing it moves no visitor."
         };
         Some(view! {
             <div class="col-span-full space-y-1.5 rounded-lg bg-accent-soft px-3 py-2.5" role="group" aria-label="Where visitors go">
                 <p class="text-muted">{about}</p>
-                {list(ways)}
+                {list(candidates)}
             </div>
         })
     }
 }
 
-pub fn variant_ways(variants: &[Variant]) -> Vec<Way> {
-    let way = |(place, variant): (usize, &Variant)| {
-        let reason = format!("Variant {} · {}", letter(place), share_of(variant, variants));
+pub fn variant_candidates(variants: &[Variant]) -> Vec<Candidate> {
+    let candidate = |(index, variant): (usize, &Variant)| {
+        let reason = format!("Variant {} · {}", letter(index), share_of(variant, variants));
         (reason, variant.long_url.clone())
     };
-    variants.iter().enumerate().filter(|(_, variant)| variant.weight > 0).map(way).collect()
+    variants.iter().enumerate().filter(|(_, variant)| variant.weight > 0).map(candidate).collect()
 }
 
-pub fn list(ways: Vec<Way>) -> impl IntoView {
-    let row = |(reason, url): Way| {
+pub fn list(candidates: Vec<Candidate>) -> impl IntoView {
+    let row = |(reason, url): Candidate| {
         let url = if url.is_empty() { "No URL yet".into() } else { readable_url(&url) };
         view! {
             <p class="flex items-baseline justify-between gap-3">
@@ -57,5 +57,5 @@ pub fn list(ways: Vec<Way>) -> impl IntoView {
             </p>
         }
     };
-    ways.into_iter().map(row).collect_view()
+    candidates.into_iter().map(row).collect_view()
 }

@@ -6,7 +6,7 @@ use model::{Rule, limits};
 
 use super::{
     conditions::{CONDITIONS, Condition},
-    control::{Control, Tool, country_names},
+    control::{Control, ToolButton, country_names},
 };
 use crate::{
     browser::focus_soon,
@@ -21,14 +21,14 @@ pub fn Rules(form: FormState, rules: Rows<Rule>, choices: Memo<Choices>) -> impl
         move |()| focus_soon(&format!("#{}-rule{} .chip", form.id, rules.push(Rule::default())));
     let is_off = Signal::derive(move || rules.count() >= limits::RULES_ON_A_LINK);
     let card = move |id: usize| {
-        let card = Card { form, rules, id, place: Memo::new(move |_| rules.place(id)) };
+        let card = Card { form, rules, id, index: Memo::new(move |_| rules.index(id)) };
         view! { <RuleCard card choices /> }
     };
     view! {
         <div class="space-y-3">
             <p class="text-muted">"Send some visitors elsewhere. The first rule whose conditions all hold wins."</p>
             <For each=move || rules.ids() key=|id| *id children=card />
-            <Tool icon=LuPlus label="Add a rule" text="Add a rule" class="button" is_off on_press=add />
+            <ToolButton icon=LuPlus label="Add a rule" text="Add a rule" class="button" is_off on_press=add />
         </div>
     }
 }
@@ -38,7 +38,7 @@ struct Card {
     form: FormState,
     rules: Rows<Rule>,
     id: usize,
-    place: Memo<usize>,
+    index: Memo<usize>,
 }
 
 impl Card {
@@ -47,7 +47,7 @@ impl Card {
     }
 
     fn error(self, field: &str) -> Option<String> {
-        self.form.error_within(&[&format!("rules[{}].{field}", self.place.get())])
+        self.form.error_within(&[&format!("rules[{}].{field}", self.index.get())])
     }
 
     fn text(self, condition: &Condition) -> String {
@@ -61,16 +61,16 @@ impl Card {
 
 #[component]
 fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
-    let Card { form, rules, id, place } = card;
-    let name = move || format!("Rule {}", place.get() + 1);
+    let Card { form, rules, id, index } = card;
+    let name = move || format!("Rule {}", index.get() + 1);
     let mover = move |icon, label: &'static str, step: isize| {
-        let to = move || place.get().wrapping_add_signed(step);
+        let to = move || index.get().wrapping_add_signed(step);
         let is_off = Signal::derive(move || to() >= rules.count());
         let on_press = move |()| {
-            rules.swap(place.get(), to());
+            rules.swap(index.get(), to());
             focus_soon(&format!("#{} [title='{label}']", card.element("")));
         };
-        view! { <Tool icon label is_off on_press /> }
+        view! { <ToolButton icon label is_off on_press /> }
     };
     let remove = move |()| {
         rules.remove(id);
@@ -90,7 +90,7 @@ fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
         offers.push(move || {
             let label = format!("Add the condition {}", condition.label);
             (!is_shown.get()).then(
-                || view! { <Tool icon=LuPlus label text=condition.label class="chip" on_press /> },
+                || view! { <ToolButton icon=LuPlus label text=condition.label class="chip" on_press /> },
             )
         });
     }
@@ -98,7 +98,7 @@ fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
     let other_error = Signal::derive(move || {
         let typed = CONDITIONS.iter().filter(|condition| condition.kind != "chips");
         let mut fields = typed.map(|condition| condition.field).chain(["long_url"]);
-        let error = form.error_within(&[&format!("rules[{}]", place.get())])?;
+        let error = form.error_within(&[&format!("rules[{}]", index.get())])?;
         fields.all(|field| card.error(field).is_none()).then_some(error)
     });
     let url = untrack(|| rules.value(id)).long_url;
@@ -109,7 +109,7 @@ fn RuleCard(card: Card, choices: Memo<Choices>) -> impl IntoView {
                 <p class="mr-auto font-semibold">{name}</p>
                 {mover(LuArrowUp, "Move up", -1)}
                 {mover(LuArrowDown, "Move down", 1)}
-                <Tool icon=LuTrash2 label="Remove the rule" on_press=remove />
+                <ToolButton icon=LuTrash2 label="Remove the rule" on_press=remove />
             </div>
             {rows}
             <div>
@@ -160,7 +160,7 @@ fn ConditionRow(
         is_shown.set(false);
     };
     let label = format!("Remove the condition {label}");
-    view! { <div class="condition">{control} <Tool icon=LuX label on_press /></div> }
+    view! { <div class="condition">{control} <ToolButton icon=LuX label on_press /></div> }
 }
 
 fn chip(card: Card, condition: &'static Condition, label: &'static str) -> impl IntoView {

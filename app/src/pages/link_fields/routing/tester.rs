@@ -6,7 +6,7 @@ use model::{Device, Route, System, Visitor, route};
 use super::{
     conditions::DEVICES,
     control::{Control, country_names, read_time},
-    destinations::{Way, list, variant_ways},
+    destinations::{Candidate, list, variant_candidates},
 };
 use crate::{
     calls::links::Choices,
@@ -22,10 +22,10 @@ pub fn Tester(form: FormState, targets: Memo<Targets>, choices: Memo<Choices>) -
     time.set(choices.read_untracked().clock.clone());
     let outcome = move || {
         let (country, languages, query) = (country.get(), language.get(), query.get());
-        let place = |chosen: RwSignal<String>| chosen.get().parse::<usize>().unwrap_or(0);
+        let index = |chosen: RwSignal<String>| chosen.get().parse::<usize>().unwrap_or(0);
         let visitor = Visitor {
-            device: Device::ALL.get(place(device)).copied().unwrap_or_default(),
-            os: System::ALL.get(place(os)).copied().unwrap_or_default(),
+            device: Device::ALL.get(index(device)).copied().unwrap_or_default(),
+            os: System::ALL.get(index(os)).copied().unwrap_or_default(),
             country: country.trim().to_ascii_uppercase().as_bytes().try_into().ok(),
             languages: &languages,
             at: read_time(&time.get())
@@ -34,7 +34,7 @@ pub fn Tester(form: FormState, targets: Memo<Targets>, choices: Memo<Choices>) -
             query: query.trim().trim_start_matches('?'),
             lot: 0,
         };
-        list(ways(targets.get(), &visitor))
+        list(candidates(targets.get(), &visitor))
     };
 
     let id = move |label: &str| format!("{}-tester-{label}", form.id);
@@ -42,13 +42,13 @@ pub fn Tester(form: FormState, targets: Memo<Targets>, choices: Memo<Choices>) -
         let options: Vec<_> = labels
             .iter()
             .enumerate()
-            .map(|(place, label)| (place.to_string(), (*label).to_owned()))
+            .map(|(index, label)| (index.to_string(), (*label).to_owned()))
             .collect();
         let (target, id) = (id(label), id(label));
         view! {
             <div class="field">
                 <label for=target class="label">{label}</label>
-                <Select name="" id options value=chosen on_change=move |place| chosen.set(place) />
+                <Select name="" id options value=chosen on_change=move |index| chosen.set(index) />
             </div>
         }
     };
@@ -81,10 +81,13 @@ pub fn Tester(form: FormState, targets: Memo<Targets>, choices: Memo<Choices>) -
 }
 
 /// Which variant a visitor gets is a matter of chance.
-fn ways(Targets { long_url, rules, variants }: Targets, visitor: &Visitor<'_>) -> Vec<Way> {
+fn candidates(
+    Targets { long_url, rules, variants }: Targets,
+    visitor: &Visitor<'_>,
+) -> Vec<Candidate> {
     match route(&rules, &variants, visitor) {
-        Route::Rule(place) => vec![(format!("Rule {}", place + 1), rules[place].long_url.clone())],
-        Route::Variant(_) => variant_ways(&variants),
+        Route::Rule(index) => vec![(format!("Rule {}", index + 1), rules[index].long_url.clone())],
+        Route::Variant(_) => variant_candidates(&variants),
         Route::Destination => vec![("Destination".into(), long_url)],
     }
 }

@@ -4,7 +4,7 @@ use icondata_lu::{LuPlus, LuTrash2};
 use leptos::prelude::*;
 use model::{Variant, limits};
 
-use super::control::{Control, Tool};
+use super::control::{Control, ToolButton};
 use crate::{
     browser::focus_soon,
     components::FormState,
@@ -35,7 +35,7 @@ pub fn Variants(form: FormState, draft: Draft) -> impl IntoView {
         <div class="space-y-3">
             <p class="text-muted">"Split visitors by weight. The variants take the destination's place for everyone whom no rule matches."</p>
             <For each=move || variants.ids() key=|id| *id children=row />
-            <Tool icon=LuPlus label="Add a variant" text="Add a variant" class="button" is_off on_press=add />
+            <ToolButton icon=LuPlus label="Add a variant" text="Add a variant" class="button" is_off on_press=add />
         </div>
     }
 }
@@ -46,8 +46,8 @@ pub fn share_of(variant: &Variant, all: &[Variant]) -> String {
 
 #[component]
 fn VariantRow(form: FormState, variants: Rows<Variant>, id: usize) -> impl IntoView {
-    let place = Memo::new(move |_| variants.place(id));
-    let error = move |part: &str| form.error_within(&[&format!("variants[{}]{part}", place.get())]);
+    let index = Memo::new(move |_| variants.index(id));
+    let error = move |part: &str| form.error_within(&[&format!("variants[{}]{part}", index.get())]);
     let url_error = Signal::derive(move || error("").filter(|_| error(".weight").is_none()));
     let weight_error = Signal::derive(move || error(".weight"));
     let Variant { long_url, weight } = untrack(|| variants.value(id));
@@ -61,7 +61,7 @@ fn VariantRow(form: FormState, variants: Rows<Variant>, id: usize) -> impl IntoV
         variants.remove(id);
         focus_soon(&format!("#{}-variants", form.id));
     };
-    let name = move || format!("Variant {}", letter(place.get()));
+    let name = move || format!("Variant {}", letter(index.get()));
     let element = format!("{}-variant{id}", form.id);
     let (url_id, weight_id) = (format!("{element}-url"), format!("{element}-weight"));
     view! {
@@ -69,7 +69,7 @@ fn VariantRow(form: FormState, variants: Rows<Variant>, id: usize) -> impl IntoV
             <div class="-mt-1 -mr-1 -mb-2 flex items-center gap-2">
                 <p class="font-semibold">{name}</p>
                 <span class="badge mr-auto bg-accent-soft text-accent tabular-nums">{move || share_of(&variants.value(id), &variants.values())}</span>
-                <Tool icon=LuTrash2 label="Remove the variant" on_press=remove />
+                <ToolButton icon=LuTrash2 label="Remove the variant" on_press=remove />
             </div>
             <div class="grid grid-cols-1 gap-2 sm:grid-cols-[minmax(0,1fr)_5.5rem]">
                 <Control id=url_id label="Go to" kind="url" value=long_url placeholder="https://example.com/other-version" error=url_error on_input=set_url />

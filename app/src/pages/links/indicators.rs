@@ -14,12 +14,12 @@ use crate::{
 
 /// An icon for each feature in use.
 #[component]
-pub fn Marks(link: Memo<Link>) -> impl IntoView {
-    let marks = move || {
+pub fn FeatureIcons(link: Memo<Link>) -> impl IntoView {
+    let icons = move || {
         let link = link.read();
         let (options, codes) = (&link.options, link.codes.len());
         let (rules, variants) = (options.rules.len(), options.variants.len());
-        let marks = [
+        let icons = [
             (link.has_password, LuLock, "Has a password".to_owned()),
             (options.max_clicks.is_some(), LuTicket, limit_used(&link)),
             (options.confirm, LuHand, "Asks before going on".into()),
@@ -34,18 +34,18 @@ pub fn Marks(link: Memo<Link>) -> impl IntoView {
             (options.is_permanent(), LuZap, "Permanent: cached visits are not counted".into()),
             (codes > 1, LuLayers, count(codes as u64, "code")),
         ];
-        let mark = |(_, icon, label): (bool, icondata_core::Icon, String)| {
+        let to_icon = |(_, icon, label): (bool, icondata_core::Icon, String)| {
             let title = label.clone();
             view! { <span role="img" title=title aria-label=label><Icon icon class="icon size-3.5" /></span> }
         };
-        marks.into_iter().filter(|(is_used, ..)| *is_used).map(mark).collect_view()
+        icons.into_iter().filter(|(is_used, ..)| *is_used).map(to_icon).collect_view()
     };
-    view! { <span class="flex shrink-0 gap-1.5 empty:hidden max-sm:*:nth-[n+4]:sr-only sm:ml-1">{marks}</span> }
+    view! { <span class="flex shrink-0 gap-1.5 empty:hidden max-sm:*:nth-[n+4]:sr-only sm:ml-1">{icons}</span> }
 }
 
 /// Why the link is blocked, or what is wrong with its destination.
 #[component]
-pub fn Trouble(link: Memo<Link>) -> impl IntoView {
+pub fn LinkWarning(link: Memo<Link>) -> impl IntoView {
     move || {
         let link = link.read();
         let (icon, class, text) = match (&link.blocked, &link.broken) {

@@ -1,7 +1,7 @@
-//! Coming back to the list: to its search, filters and page, and to the place on that page.
+//! Coming back to the list: to its search, filters and page, and to its scroll position.
 //!
 //! A browser restores its scrolling before the rows have loaded, so the list does it itself. The
-//! tab's session storage holds the last address, and a place for each. An entry of the history
+//! tab's session storage holds the last address, and a position for each. An entry of the history
 //! whose state is `true` is a return; any other way to the list starts at its top.
 
 use icondata_lu::LuArrowLeft;
@@ -28,8 +28,8 @@ pub fn last_list() -> String {
     stored(LAST_LIST).unwrap_or_else(|| paths::LINKS.to_owned())
 }
 
-pub fn keep_place(address: Address, listing: Memo<Listing>) {
-    // On a page that the server rendered, the browser has found the place already.
+pub fn restore_position(address: Address, listing: Memo<Listing>) {
+    // On a page that the server rendered, the browser has restored the position already.
     let is_made_here = Ui::get().is_hydrated.get_untracked();
     let wanted = StoredValue::new(None::<String>);
     Effect::new(move |has_run: Option<()>| {
@@ -43,14 +43,14 @@ pub fn keep_place(address: Address, listing: Memo<Listing>) {
     });
     Effect::new(move || {
         listing.track();
-        if let Some(place) = wanted.try_update_value(Option::take).flatten() {
-            request_animation_frame(move || _ = go_to(&place));
+        if let Some(position) = wanted.try_update_value(Option::take).flatten() {
+            request_animation_frame(move || _ = scroll_to(&position));
         }
     });
-    browser::listen(ev::scroll, move |_| note_place(address));
+    browser::listen(ev::scroll, move |_| save_position(address));
 }
 
-pub fn note_place(address: Address) {
+pub fn save_position(address: Address) {
     let Some(here) = untrack(|| here(address)) else { return };
     let row = browser::find("[data-row]:focus-within").and_then(|it| it.get_attribute("data-row"));
     let top = window().scroll_y().unwrap_or_default() as u32;
@@ -60,8 +60,8 @@ pub fn note_place(address: Address) {
     }
 }
 
-fn go_to(place: &str) -> Option<()> {
-    let (top, row) = place.split_once(' ')?;
+fn scroll_to(position: &str) -> Option<()> {
+    let (top, row) = position.split_once(' ')?;
     if !row.is_empty() {
         browser::focus(&format!("[data-row='{row}']"));
     }

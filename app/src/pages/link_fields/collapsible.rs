@@ -1,4 +1,4 @@
-//! A group of settings that is folded away, and says on its lid what is set inside.
+//! A group of settings that is collapsed, and says in its summary what is set inside.
 
 use icondata_lu::LuChevronDown;
 use leptos::prelude::*;
@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::components::{FormState, Icon};
 
 #[component]
-pub fn Fold(
+pub fn Collapsible(
     icon: icondata_core::Icon,
     title: &'static str,
     #[prop(optional)] summary: Signal<String>,
@@ -27,7 +27,7 @@ pub fn Fold(
     }
 }
 
-/// Whether there is an error at one of these fields now. Without script, its fold must come open.
+/// Whether there is an error at one of these fields now. Without script, its group must start open.
 pub fn is_refused(form: FormState, fields: &[&str]) -> bool {
     untrack(|| form.error_within(fields)).is_some()
 }
