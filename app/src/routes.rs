@@ -32,7 +32,7 @@ pub fn App() -> impl IntoView {
         <Title formatter=title />
         <Router>
             <Routes fallback=NotFound>
-                <Route path=path!("/") view=lazy_page!(landing::Landing) />
+                <Route path=path!("/") view=lazy_page!(home::HomePage) />
                 <Route path=path!("/app/setup") view=lazy_page!(auth::Setup) />
                 <Route path=path!("/app/login") view=lazy_page!(auth::SignInPage) />
                 <Route path=path!("/app/signup") view=lazy_page!(auth::SignUpPage) />

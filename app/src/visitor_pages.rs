@@ -17,7 +17,7 @@ pub fn visitor_page(assets: &'static str, status: u16, title: &'static str, text
 
 /// The form posts to the page's own address, so a forwarded path and query go with it.
 /// `referrer` is the host that the visitor came from, which the post's own header cannot name.
-pub fn gate_page(
+pub fn access_page(
     assets: &'static str,
     asks_password: bool,
     referrer: Option<String>,

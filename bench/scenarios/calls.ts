@@ -1,4 +1,4 @@
-// How many calls to the store a redirect, a create and a click take. docs/capacity.md builds on these.
+// How many calls to the store a redirect, a create and a click take. docs/internals/capacity.md builds on these.
 
 import { setTimeout as sleep } from "node:timers/promises";
 

@@ -34,7 +34,7 @@ function urls(count: number): string {
   return Array.from({ length: count }, (_, n) => `https://example.com/${n}\n`).join("");
 }
 
-test("a file is previewed, imported, and its refused rows are mended and imported", async ({ app, api, page }) => {
+test("a file is previewed, imported, and its refused rows are fixed and imported", async ({ app, api, page }) => {
   await app.open("/app/import");
   await choose(page, "bitly.csv", BITLY);
   await expect(page.getByText(/Bitly export .* 3 rows · dates with the month first/)).toBeVisible();

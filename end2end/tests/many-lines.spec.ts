@@ -1,7 +1,7 @@
 import { button, field, expand } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-test("each pasted line becomes a link, and a refused one stays to be mended", async ({ app, api }) => {
+test("each pasted line becomes a link, and a refused one stays to be fixed", async ({ app, api }) => {
   await app.open();
   await field(app.builder, "Destination URL").focus();
   await app.paste("https://example.com/one\r\n\r\n  example.com/two \r\njavascript:alert(1)\r\n");

@@ -78,7 +78,7 @@ test("a refusal reveals the field at fault, and keeps what was typed", async ({ 
   await expect(faulty).toHaveValue("javascript:alert(1)");
   await expect(faulty).toHaveAccessibleDescription(/http/);
   await expect(builder.locator("[aria-invalid]")).toHaveCount(1);
-  await faulty.fill("https://example.com/mended");
+  await faulty.fill("https://example.com/fixed");
 
   await field(builder, "Expires").selectOption("In 1 day");
   await expand(builder, "Start and limit");

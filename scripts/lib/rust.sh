@@ -43,10 +43,10 @@ need_rust_linters() {
     unavailable "rustfmt or clippy is missing. Install both for the Rust toolchain on PATH."
 }
 
-# build_yourl debug|release: builds the binary and points YOURL_BIN at it.
+# build_yourl debug|quick|release: builds the binary and points YOURL_BIN at it.
 build_yourl() {
-  local folder=$1 profile=release
-  [ "$folder" = release ] || profile=dev
+  local folder=$1 profile=$1
+  [ "$folder" != debug ] || profile=dev
   need_rust
   export YOURL_BIN=$CARGO_TARGET_DIR/$folder/yourl
   step "Building YouRL ($folder)"

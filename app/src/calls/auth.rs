@@ -7,7 +7,7 @@ use crate::Failure;
 #[cfg(feature = "ssr")]
 use crate::{
     paths,
-    ssr::{Visit, keeping, set_session, then_go_to},
+    ssr::{PageRequest, keeping, set_session, then_go_to},
 };
 
 /// Returns the page to go to.
@@ -17,8 +17,8 @@ pub async fn sign_in(
     password: String,
     #[server(default)] next: String,
 ) -> Result<String, Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
-    let token = service.sign_in(&email, &password, &client).await;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
+    let token = service.sign_in.with_password(&email, &password, &client).await;
     set_session(&service, Some(&token.map_err(|error| keeping(error, &[("email", &email)]))?.0));
     then_go_to(paths::after_sign_in(&next));
     Ok(paths::after_sign_in(&next).to_owned())
@@ -26,8 +26,8 @@ pub async fn sign_in(
 
 #[server(prefix = "/api/fn", endpoint = "sign_out")]
 pub async fn sign_out() -> Result<(), Failure> {
-    let Visit { service, session, .. } = Visit::get()?;
-    service.sign_out(&session.unwrap_or_default()).await?;
+    let PageRequest { service, session, .. } = PageRequest::get()?;
+    service.sessions.end(&session.unwrap_or_default()).await?;
     set_session(&service, None);
     then_go_to(paths::SIGN_IN);
     Ok(())
@@ -35,13 +35,13 @@ pub async fn sign_out() -> Result<(), Failure> {
 
 #[server(prefix = "/api/fn", endpoint = "awaits_setup", input = Json)]
 pub async fn awaits_setup() -> Result<bool, Failure> {
-    Ok(Visit::get()?.service.awaits_setup().await?)
+    Ok(PageRequest::get()?.service.setup.is_pending().await?)
 }
 
 /// Returns why the set-up link cannot be used, if it cannot.
 #[server(prefix = "/api/fn", endpoint = "check_setup", input = Json)]
 pub async fn check_setup(token: String) -> Result<Option<Problem>, Failure> {
-    match Visit::get()?.service.check_setup(&token).await {
+    match PageRequest::get()?.service.setup.check(&token).await {
         Err(service::Error::Refused(problem)) => Ok(Some(problem)),
         checked => Ok(checked.map(|()| None)?),
     }
@@ -54,14 +54,14 @@ pub async fn complete_setup(
     email: String,
     password: String,
 ) -> Result<(), Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     let admin = service::NewUser {
         email: email.clone(),
         name: Some(name.clone()),
         password: Some(password),
         ..Default::default()
     };
-    let session = service.complete_setup(&token, admin, &client).await;
+    let session = service.setup.complete(&token, admin, &client).await;
     let session = session.map_err(|error| keeping(error, &[("email", &email), ("name", &name)]))?;
     set_session(&service, Some(&session.0));
     then_go_to(paths::LINKS);
@@ -92,8 +92,9 @@ pub mod notice {
 
 #[server(prefix = "/api/fn", endpoint = "sign_up")]
 pub async fn sign_up(email: String, password: String) -> Result<(), Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     service
+        .firebase_sign_in
         .sign_up(&email, &password, &client)
         .await
         .map_err(|error| keeping(error, &[("email", &email)]))?;
@@ -103,15 +104,16 @@ pub async fn sign_up(email: String, password: String) -> Result<(), Failure> {
 
 #[server(prefix = "/api/fn", endpoint = "confirm_address")]
 pub async fn confirm_address(code: String) -> Result<(), Failure> {
-    Visit::get()?.service.confirm_address(&code).await?;
+    PageRequest::get()?.service.firebase_sign_in.confirm_address(&code).await?;
     then_go_to(notice::VERIFIED);
     Ok(())
 }
 
 #[server(prefix = "/api/fn", endpoint = "request_reset")]
 pub async fn request_reset(email: String) -> Result<(), Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     service
+        .firebase_sign_in
         .request_reset(&email, &client)
         .await
         .map_err(|error| keeping(error, &[("email", &email)]))?;
@@ -121,7 +123,7 @@ pub async fn request_reset(email: String) -> Result<(), Failure> {
 
 #[server(prefix = "/api/fn", endpoint = "reset_password")]
 pub async fn reset_password(code: String, password: String) -> Result<(), Failure> {
-    Visit::get()?.service.reset_password(&code, &password).await?;
+    PageRequest::get()?.service.firebase_sign_in.reset_password(&code, &password).await?;
     then_go_to(notice::RESET_DONE);
     Ok(())
 }
@@ -132,10 +134,10 @@ pub async fn check_link(
     token: String,
     is_invitation: bool,
 ) -> Result<Result<Option<String>, String>, Failure> {
-    let service = Visit::get()?.service;
+    let service = PageRequest::get()?.service;
     let email = match is_invitation {
-        true => service.check_invitation(&token).await,
-        false => service.check_reset_link(&token).await.map(Some),
+        true => service.joining.check_invitation(&token).await,
+        false => service.reset_links.check(&token).await.map(Some),
     };
     match email {
         Err(service::Error::Refused(problem)) => Ok(Err(problem.detail)),
@@ -151,16 +153,16 @@ pub async fn accept_invitation(
     email: String,
     #[server(default)] password: String,
 ) -> Result<String, Failure> {
-    use service::accounts::Joined;
+    use service::Joined;
 
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     let new = service::NewUser {
         email: email.clone(),
         name: Some(name.clone()),
         password: Some(password),
         ..Default::default()
     };
-    let joined = service.accept_invitation(&token, new, &client).await;
+    let joined = service.joining.accept_invitation(&token, new, &client).await;
     let next =
         match joined.map_err(|error| keeping(error, &[("email", &email), ("name", &name)]))? {
             Joined::SignedIn(session) => {
@@ -175,8 +177,8 @@ pub async fn accept_invitation(
 
 #[server(prefix = "/api/fn", endpoint = "use_reset_link")]
 pub async fn use_reset_link(token: String, password: String) -> Result<(), Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
-    set_session(&service, Some(&service.use_reset_link(&token, &password, &client).await?.0));
+    let PageRequest { service, client, .. } = PageRequest::get()?;
+    set_session(&service, Some(&service.reset_links.redeem(&token, &password, &client).await?.0));
     then_go_to(paths::LINKS);
     Ok(())
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 #[cfg(feature = "ssr")]
-use crate::ssr::Visit;
+use crate::ssr::PageRequest;
 
 /// A job, in words.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -62,12 +62,12 @@ pub async fn outcome_of(started: service::StartedJob) -> Result<String, Failure>
 
 #[server(prefix = "/api/fn", endpoint = "list_jobs", input = Json)]
 pub async fn list_jobs() -> Result<Vec<JobView>, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    Ok(service.jobs(&caller).await?.into_iter().map(JobView::from).collect())
+    let (service, caller) = PageRequest::signed_in().await?;
+    Ok(service.jobs.list(&caller).await?.into_iter().map(JobView::from).collect())
 }
 
 #[server(prefix = "/api/fn", endpoint = "dismiss_job")]
 pub async fn dismiss_job(id: model::JobId) -> Result<(), Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    Ok(service.dismiss_job(&caller, id).await?)
+    let (service, caller) = PageRequest::signed_in().await?;
+    Ok(service.jobs.dismiss(&caller.editor()?, id).await?)
 }

@@ -6,14 +6,14 @@ use model::{BulkAction, Link, LinkPage, LinkQuery, Revision, Rule, Timestamp};
 use model::{Change, LinkPatch, NewLink, Problem};
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "ssr")]
-use service::{Caller, Service};
+use service::{Member, Service};
 
 use super::link_form::LinkForm;
 use crate::Failure;
 #[cfg(feature = "ssr")]
 use crate::{
     paths,
-    ssr::{Visit, keeping, then_go_to, zone},
+    ssr::{PageRequest, keeping, then_go_to, zone},
     utm,
 };
 
@@ -29,11 +29,11 @@ pub struct Choices {
 }
 
 #[cfg(feature = "ssr")]
-async fn choices(service: &Service, caller: &Caller) -> Result<Choices, Failure> {
-    let zone = Visit::get()?.zone;
+async fn choices(service: &Service, caller: &Member) -> Result<Choices, Failure> {
+    let zone = PageRequest::get()?.zone;
     Ok(Choices {
-        tags: service.tags(caller).await?,
-        domains: service.usable_domains(caller).await?,
+        tags: service.tags.list(caller).await?,
+        domains: service.policies.usable_domains(caller).await?,
         zone: zone::name(&zone),
         clock: zone::local_input(Some(service.now()), &zone),
     })
@@ -48,8 +48,8 @@ pub struct Listing {
 
 #[server(prefix = "/api/fn", endpoint = "list_links", input = Json)]
 pub async fn list_links(query: LinkQuery) -> Result<Listing, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    let page = service.list_links(&caller, &query).await?;
+    let (service, caller) = PageRequest::signed_in().await?;
+    let page = service.link_finder.list(&caller, &query).await?;
     Ok(Listing { page, choices: choices(&service, &caller).await?, now: service.now() })
 }
 
@@ -77,13 +77,17 @@ impl Shortened {
 #[server(prefix = "/api/fn", endpoint = "shorten")]
 pub async fn shorten(link: LinkForm) -> Result<Vec<Shortened>, Failure> {
     let create = async {
-        let (service, caller) = Visit::writing().await?;
+        let (service, caller) = PageRequest::writing().await?;
         let new = link.to_new_link(service.now())?;
         if !link.lines.is_empty() {
             return shorten_lines(&service, &caller, &link, new).await;
         }
         let mut made = Vec::new();
-        for created in service.create_links_of_form(&caller, vec![new], link.attempt()).await? {
+        for created in service
+            .link_creator
+            .create_from_form(&caller.editor()?, vec![new], link.attempt())
+            .await?
+        {
             made.push(Shortened::new(&link.long_url, Ok(created?.link)));
         }
         Ok(made)
@@ -96,20 +100,23 @@ pub async fn shorten(link: LinkForm) -> Result<Vec<Shortened>, Failure> {
 #[cfg(feature = "ssr")]
 async fn shorten_lines(
     service: &Service,
-    caller: &Caller,
+    caller: &Member,
     form: &LinkForm,
     options: NewLink,
 ) -> Result<Vec<Shortened>, Failure> {
     let lines = crate::format::urls(&form.lines);
     let copies = lines.len().min(model::limits::BULK_CREATES);
-    let _memory = service.reserve_for_copies(caller, &options, copies).await?;
+    let _memory = service.memory.reserve_for_copies(caller, &options, copies).await?;
     // One over the limit is enough to be refused, and spares copying the options for the rest.
     let news = lines.iter().take(model::limits::BULK_CREATES + 1).map(|&line| NewLink {
         long_url: utm::with_values_of(line, &form.campaign),
         alias: None,
         ..options.clone()
     });
-    let results = service.create_links_of_form(caller, news.collect(), form.attempt()).await?;
+    let results = service
+        .link_creator
+        .create_from_form(&caller.editor()?, news.collect(), form.attempt())
+        .await?;
     let mut made = Vec::new();
     for (line, result) in lines.into_iter().zip(results) {
         made.push((line, result.map(|created| created.link).map_err(Problem::from)));
@@ -127,8 +134,8 @@ async fn shorten_lines(
 /// Returns why the alias cannot be had, if it cannot.
 #[server(prefix = "/api/fn", endpoint = "check_alias", input = Json)]
 pub async fn check_alias(alias: String) -> Result<Option<String>, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    match service.check_alias(&caller, &alias).await {
+    let (service, caller) = PageRequest::signed_in().await?;
+    match service.codes.check_alias(&caller, &alias).await {
         Err(service::Error::Refused(problem)) => Ok(Some(problem.detail)),
         checked => Ok(checked.map(|()| None)?),
     }
@@ -136,8 +143,8 @@ pub async fn check_alias(alias: String) -> Result<Option<String>, Failure> {
 
 #[server(prefix = "/api/fn", endpoint = "existing_link", input = Json)]
 pub async fn existing_link(long_url: String) -> Result<Option<Link>, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    match service.existing_link(&caller, &long_url).await {
+    let (service, caller) = PageRequest::signed_in().await?;
+    match service.link_creator.existing_link(&caller, &long_url).await {
         // It is still being typed.
         Err(service::Error::Refused(_)) => Ok(None),
         found => Ok(found?),
@@ -162,13 +169,14 @@ pub struct LinkView {
 /// Here and below, `code` is a link's name, which has its domain unless that is the default.
 #[server(prefix = "/api/fn", endpoint = "view_link", input = Json)]
 pub async fn view_link(code: String) -> Result<LinkView, Failure> {
-    let zone = Visit::get()?.zone;
-    let (service, caller) = Visit::signed_in().await?;
-    let link = service.link(&caller, &code).await?;
+    let zone = PageRequest::get()?.zone;
+    let (service, caller) = PageRequest::signed_in().await?;
+    let link = service.link_finder.get(&caller, &code).await?;
     let mut removed_domains: Vec<_> =
         link.codes.iter().filter_map(|code| code.domain.clone()).collect();
-    removed_domains
-        .retain(|host| service.site(|| Some(host.as_str())).is_some_and(|site| site.is_removed));
+    removed_domains.retain(|host| {
+        service.policies.custom_domain(|| Some(host.as_str())).is_some_and(|site| site.is_removed)
+    });
     removed_domains.sort();
     removed_domains.dedup();
     Ok(LinkView {
@@ -176,7 +184,7 @@ pub async fn view_link(code: String) -> Result<LinkView, Failure> {
         expires_at: zone::local_input(link.expires_at, &zone),
         starts_at: zone::local_input(link.options.starts_at, &zone),
         rules: zone::rules_on_clock(&link.options.rules, &zone),
-        history: service.link_history(&caller, &code).await?,
+        history: service.link_finder.history(&caller, &code).await?,
         choices: choices(&service, &caller).await?,
         now: service.now(),
         link,
@@ -191,10 +199,11 @@ pub async fn edit_link(
     link: LinkForm,
 ) -> Result<(String, u64), Failure> {
     let edit = async {
-        let (service, caller) = Visit::writing().await?;
-        let patch = link.to_patch(&service.link(&caller, &code).await?, service.now())?;
+        let (service, caller) = PageRequest::writing().await?;
+        let patch =
+            link.to_patch(&service.link_finder.get(&caller, &code).await?, service.now())?;
         let patch = LinkPatch { if_version: Some(version), ..patch };
-        Ok(service.edit_link(&caller, &code, patch).await?)
+        Ok(service.link_updater.edit(&caller.editor()?, &code, patch).await?)
     };
     // The version goes back too, or the next try would overwrite what this one was refused for.
     let refused = |failure| keeping(link.kept_in(failure), &[("version", &version.to_string())]);
@@ -210,9 +219,9 @@ pub async fn add_code(
     alias: String,
     #[server(default)] domain: String,
 ) -> Result<String, Failure> {
-    let (service, caller) = Visit::writing().await?;
+    let (service, caller) = PageRequest::writing().await?;
     let on = Some(domain.as_str()).filter(|domain| !domain.is_empty());
-    let added = service.add_code(&caller, &code, &alias, on).await;
+    let added = service.link_updater.add_code(&caller.editor()?, &code, &alias, on).await;
     added.map_err(|error| keeping(error, &[("alias", &alias), ("domain", &domain)]))?;
     Ok(alias)
 }
@@ -220,8 +229,8 @@ pub async fn add_code(
 /// Returns the link's name, since the page may have been opened by the code that is now gone.
 #[server(prefix = "/api/fn", endpoint = "remove_code")]
 pub async fn remove_code(code: String, other: String) -> Result<String, Failure> {
-    let (service, caller) = Visit::writing().await?;
-    let name = service.remove_code(&caller, &code, &other).await?.name();
+    let (service, caller) = PageRequest::writing().await?;
+    let name = service.link_updater.remove_code(&caller.editor()?, &code, &other).await?.name();
     then_go_to(&paths::link(&name));
     Ok(name)
 }
@@ -229,9 +238,9 @@ pub async fn remove_code(code: String, other: String) -> Result<String, Failure>
 /// It names no version, since it overwrites nothing but the state that it asks for.
 #[server(prefix = "/api/fn", endpoint = "set_active")]
 pub async fn set_active(code: String, is_active: bool) -> Result<bool, Failure> {
-    let (service, caller) = Visit::writing().await?;
+    let (service, caller) = PageRequest::writing().await?;
     let patch = LinkPatch { is_active: Change::set(is_active), ..LinkPatch::default() };
-    Ok(service.edit_link(&caller, &code, patch).await?.is_active)
+    Ok(service.link_updater.edit(&caller.editor()?, &code, patch).await?.is_active)
 }
 
 /// Returns the destination.
@@ -241,19 +250,19 @@ pub async fn restore_destination(
     version: u64,
     long_url: String,
 ) -> Result<String, Failure> {
-    let (service, caller) = Visit::writing().await?;
+    let (service, caller) = PageRequest::writing().await?;
     let patch = LinkPatch {
         long_url: Change::set(long_url),
         if_version: Some(version),
         ..LinkPatch::default()
     };
-    Ok(service.edit_link(&caller, &code, patch).await?.long_url)
+    Ok(service.link_updater.edit(&caller.editor()?, &code, patch).await?.long_url)
 }
 
 #[server(prefix = "/api/fn", endpoint = "delete_link")]
 pub async fn delete_link(code: String) -> Result<(), Failure> {
-    let (service, caller) = Visit::writing().await?;
-    service.delete_link(&caller, &code).await?;
+    let (service, caller) = PageRequest::writing().await?;
+    service.link_updater.delete(&caller.editor()?, &code).await?;
     then_go_to(paths::LINKS);
     Ok(())
 }
@@ -265,8 +274,9 @@ pub async fn change_links(
     action: BulkAction,
     tag: Option<String>,
 ) -> Result<(String, String), Failure> {
-    let (service, caller) = Visit::writing().await?;
-    let outcome = service.bulk_change(&caller, codes, action, tag.as_deref()).await?;
+    let (service, caller) = PageRequest::writing().await?;
+    let outcome =
+        service.link_updater.bulk_change(&caller.editor()?, codes, action, tag.as_deref()).await?;
     let (verb, already) = match action {
         BulkAction::Tag => ("Tagged", "already had the tag"),
         BulkAction::Untag => ("Untagged", "did not have the tag"),

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use model::admin::ReportReason;
 
 #[cfg(feature = "ssr")]
-use crate::ssr::{Visit, announce, keeping, then_go_to};
+use crate::ssr::{PageRequest, announce, keeping, then_go_to};
 use crate::{Failure, Outcome};
 
 pub const REPORT_SENT: &str = "/app/report?sent=1";
@@ -15,20 +15,24 @@ pub async fn report_link(
     reason: ReportReason,
     #[server(default)] details: String,
 ) -> Result<(), Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     let report =
         model::admin::NewReport { link: link.clone(), reason, details: Some(details.clone()) };
     let typed = [("reason", reason.name()), ("link", &link), ("details", &details)];
-    service.report_link(report, client.address).await.map_err(|error| keeping(error, &typed))?;
+    service
+        .abuse_reports
+        .create(report, client.address)
+        .await
+        .map_err(|error| keeping(error, &typed))?;
     then_go_to(REPORT_SENT);
     Ok(())
 }
 
 #[server(prefix = "/api/fn", endpoint = "shorten_anonymously")]
 pub async fn shorten_anonymously(long_url: String) -> Result<Outcome, Failure> {
-    let Visit { service, client, .. } = Visit::get()?;
+    let PageRequest { service, client, .. } = PageRequest::get()?;
     let new = model::NewLink { long_url: long_url.clone(), ..Default::default() };
-    let link = service.shorten_anonymously(new, client.address).await;
+    let link = service.link_creator.create_anonymously(new, client.address).await;
     let link = link.map_err(|error| keeping(error, &[("long_url", &long_url)]))?;
     let text = "Here is your short link. Copy it now, since no account keeps it.".into();
     Ok(announce(Outcome { text, link: Some(link.short_url), ..Outcome::default() }))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 #[cfg(feature = "ssr")]
-use crate::ssr::{Visit, keeping, set_session, then_go_to, zone};
+use crate::ssr::{PageRequest, keeping, set_session, then_go_to, zone};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AccountView {
@@ -22,38 +22,48 @@ pub struct AccountView {
 
 #[server(prefix = "/api/fn", endpoint = "view_account", input = Json)]
 pub async fn view_account() -> Result<AccountView, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
+    let (service, caller) = PageRequest::signed_in().await?;
     Ok(AccountView {
         user: caller.user().clone(),
-        quota: service.quota(&caller).await?,
-        sessions: service.sessions(&caller).await?,
-        keys: service.keys(&caller).await?,
-        has_password: service.has_password(&caller).await?,
+        quota: service.quotas.get(&caller).await?,
+        sessions: service.sessions.list(&caller.actor().account_holder()?).await?,
+        keys: service.api_keys.list(&caller.actor().account_holder()?).await?,
+        has_password: service.sign_in.has_password(&caller.actor().account_holder()?).await?,
         now: service.now(),
     })
 }
 
 #[server(prefix = "/api/fn", endpoint = "set_name")]
 pub async fn set_name(name: String) -> Result<User, Failure> {
-    let (service, caller) = Visit::writing().await?;
-    service.set_name(&caller, &name).await.map_err(|error| keeping(error, &[("name", &name)]))
+    let (service, caller) = PageRequest::writing().await?;
+    service
+        .users
+        .set_name(&caller.actor().account_holder()?, &name)
+        .await
+        .map_err(|error| keeping(error, &[("name", &name)]))
 }
 
 #[server(prefix = "/api/fn", endpoint = "change_password")]
 pub async fn change_password(current: String, password: String) -> Result<(), Failure> {
-    let client = Visit::get()?.client;
-    let (service, caller) = Visit::signed_in().await?;
+    let client = PageRequest::get()?.client;
+    let (service, caller) = PageRequest::signed_in().await?;
     set_session(
         &service,
-        Some(&service.change_password(&caller, &current, &password, &client).await?.0),
+        Some(
+            &service
+                .sign_in
+                .change_password(&caller.actor().account_holder()?, &current, &password, &client)
+                .await?
+                .0,
+        ),
     );
     Ok(())
 }
 
 #[server(prefix = "/api/fn", endpoint = "revoke_session")]
 pub async fn revoke_session(id: String) -> Result<(), Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    Ok(service.revoke_session(&caller, &id).await?)
+    let (service, caller) = PageRequest::signed_in().await?;
+    Ok(service.sessions.revoke(&caller.actor().account_holder()?, &id).await?)
 }
 
 #[server(prefix = "/api/fn", endpoint = "create_key")]
@@ -62,24 +72,27 @@ pub async fn create_key(
     access: Access,
     #[server(default)] expiry: String,
 ) -> Result<CreatedKey, Failure> {
-    let zone = Visit::get()?.zone;
-    let (service, caller) = Visit::writing().await?;
+    let zone = PageRequest::get()?.zone;
+    let (service, caller) = PageRequest::writing().await?;
     let expires_at = zone::expiry(&expiry, "", &zone, service.now())?;
-    Ok(service.create_key(&caller, model::NewKey { name, access, expires_at }).await?)
+    Ok(service
+        .api_keys
+        .create(&caller.actor().account_holder()?, model::NewKey { name, access, expires_at })
+        .await?)
 }
 
 #[server(prefix = "/api/fn", endpoint = "revoke_key")]
 pub async fn revoke_key(id: String) -> Result<(), Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    Ok(service.revoke_key(&caller, &id).await?)
+    let (service, caller) = PageRequest::signed_in().await?;
+    Ok(service.api_keys.revoke(&caller.actor().account_holder()?, &id).await?)
 }
 
 /// `confirmation` is their password, or their address if they have none.
 #[server(prefix = "/api/fn", endpoint = "delete_account")]
 pub async fn delete_account(confirmation: String) -> Result<(), Failure> {
-    let client = Visit::get()?.client;
-    let (service, caller) = Visit::signed_in().await?;
-    service.delete_account(&caller, &confirmation, &client).await?;
+    let client = PageRequest::get()?.client;
+    let (service, caller) = PageRequest::signed_in().await?;
+    service.account_removal.delete_own(&caller.owner()?, &confirmation, &client).await?;
     set_session(&service, None);
     then_go_to(super::auth::notice::DELETED);
     Ok(())

@@ -5,7 +5,7 @@ use model::{Stats, Totals};
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "ssr")]
-use crate::ssr::{Visit, zone};
+use crate::ssr::{PageRequest, zone};
 use crate::{Failure, address::Pairs};
 
 pub const DEFAULT_DAYS: &str = "30";
@@ -28,11 +28,11 @@ pub struct StatsView {
 /// Takes REST's parameters, and `days` for a range that ends today.
 #[server(prefix = "/api/fn", endpoint = "view_stats", input = Json)]
 pub async fn view_stats(code: Option<String>, parameters: Pairs) -> Result<StatsView, Failure> {
-    let visit = Visit::get()?;
-    let (service, caller) = Visit::signed_in().await?;
-    let query = read_query(&parameters, &visit)?;
-    let stats = service.stats(&caller, code.as_deref(), &query).await?;
-    let previous = service.previous_totals(&caller, code.as_deref(), &query).await?;
+    let request = PageRequest::get()?;
+    let (service, caller) = PageRequest::signed_in().await?;
+    let query = read_query(&parameters, &request)?;
+    let stats = service.stats.report(&caller, code.as_deref(), &query).await?;
+    let previous = service.stats.previous_totals(&caller, code.as_deref(), &query).await?;
     let zone = zone::named(&stats.tz);
     let label = |point: &model::Point| {
         zone::labels(point.start, stats.interval, stats.from == stats.to, &zone)
@@ -44,18 +44,21 @@ pub async fn view_stats(code: Option<String>, parameters: Pairs) -> Result<Stats
         query: query.to_query_string(),
         range: zone::range_label(stats.from, stats.to),
         footnote: zone::footnote(&stats),
-        export_notice: service.click_export_notice(&query).await?,
+        export_notice: service.stats.click_export_notice(&query).await?,
         stats,
     })
 }
 
 /// Fills in the browser's zone, and an interval that suits the range.
 #[cfg(feature = "ssr")]
-fn read_query(parameters: &Pairs, visit: &Visit) -> Result<model::StatsQuery, model::Problem> {
+fn read_query(
+    parameters: &Pairs,
+    request: &PageRequest,
+) -> Result<model::StatsQuery, model::Problem> {
     use jiff::ToSpan;
     use model::{Interval, Problem, StatsQuery};
 
-    let mut query = StatsQuery { tz: Some(zone::name(&visit.zone)), ..StatsQuery::default() };
+    let mut query = StatsQuery { tz: Some(zone::name(&request.zone)), ..StatsQuery::default() };
     let mut days = DEFAULT_DAYS;
     for (name, value) in parameters {
         match name.as_str() {
@@ -69,7 +72,7 @@ fn read_query(parameters: &Pairs, visit: &Visit) -> Result<model::StatsQuery, mo
         .parse::<std::num::NonZeroU16>()
         .map_err(|_| Problem::invalid("days", "`days` must be a number from 1 up."))?;
     let today = zone::named(query.tz.as_deref().unwrap_or_default())
-        .to_datetime(visit.service.now())
+        .to_datetime(request.service.now())
         .date();
     let to = *query.to.get_or_insert(today);
     let from = *query.from.get_or_insert(to.saturating_sub(i64::from(days.get() - 1).days()));

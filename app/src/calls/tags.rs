@@ -7,7 +7,7 @@ use crate::Failure;
 #[cfg(feature = "ssr")]
 use crate::{
     calls::jobs::outcome_of,
-    ssr::{Visit, keeping},
+    ssr::{PageRequest, keeping},
 };
 
 /// The field at which the warning of a merge stands. It agrees to one by repeating the new name.
@@ -24,8 +24,8 @@ pub async fn list_tags(
     #[server(default)] search: String,
     #[server(default)] cursor: String,
 ) -> Result<TagPage, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
-    let (tags, next) = service.tag_page(&caller, &search, &cursor).await?;
+    let (service, caller) = PageRequest::signed_in().await?;
+    let (tags, next) = service.tags.page(&caller, &search, &cursor).await?;
     Ok(TagPage { tags, next })
 }
 
@@ -35,24 +35,26 @@ pub async fn rename_tag(
     name: String,
     #[server(default)] merge: String,
 ) -> Result<String, Failure> {
-    let (service, caller) = Visit::writing().await?;
+    let (service, caller) = PageRequest::writing().await?;
     if name.trim() == tag {
         return Ok("Nothing changed: the name is the same".into());
     }
     let refused = |error: service::Error| keeping(error, &[("name", &name)]);
     if merge != name
-        && let Some(other) = service.merge_target(&caller, &tag, &name).await.map_err(refused)?
+        && let Some(other) =
+            service.tags.merge_target(&caller, &tag, &name).await.map_err(refused)?
     {
         let detail = format!(
             "You have a tag “{other}” already. This merges “{tag}” into it, and cannot be undone."
         );
         return Err(refused(model::Problem::invalid(MERGE, detail).into()));
     }
-    outcome_of(service.replace_tag(&caller, &tag, Some(&name)).await.map_err(refused)?).await
+    outcome_of(service.tags.replace(&caller.editor()?, &tag, Some(&name)).await.map_err(refused)?)
+        .await
 }
 
 #[server(prefix = "/api/fn", endpoint = "delete_tag")]
 pub async fn delete_tag(tag: String) -> Result<String, Failure> {
-    let (service, caller) = Visit::writing().await?;
-    outcome_of(service.replace_tag(&caller, &tag, None).await?).await
+    let (service, caller) = PageRequest::writing().await?;
+    outcome_of(service.tags.replace(&caller.editor()?, &tag, None).await?).await
 }

@@ -24,7 +24,8 @@ fn on_viewers_clock(time: Timestamp) -> String {
 
 #[cfg(feature = "ssr")]
 fn seconds_ahead_of_utc(time: Timestamp) -> i32 {
-    with_context(|visit: &crate::ssr::Visit| visit.zone.to_offset(time).seconds()).unwrap_or(0)
+    with_context(|request: &crate::ssr::PageRequest| request.zone.to_offset(time).seconds())
+        .unwrap_or(0)
 }
 
 #[cfg(not(feature = "ssr"))]

@@ -2,8 +2,8 @@
 
 pub mod admin;
 pub mod auth;
+pub mod home;
 pub mod import;
-pub mod landing;
 pub mod lazy;
 pub mod link;
 mod link_fields;

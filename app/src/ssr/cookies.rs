@@ -24,7 +24,7 @@ pub fn setting(
         .path("/")
         .http_only(true)
         .same_site(same_site)
-        .secure(service.base_url().scheme() == "https")
+        .secure(service.settings.base_url.scheme() == "https")
         .max_age(value.map_or(Duration::ZERO, |_| lifetime))
         .to_string()
 }

@@ -2,15 +2,15 @@
 
 mod cookies;
 mod outcome;
+mod request;
 mod response;
-mod visit;
 pub(crate) mod zone;
 
 pub(crate) use self::outcome::{announce, keep_outcome};
 pub(crate) use self::response::{keeping, set_session, set_status, then_go_to};
 pub use self::{
     outcome::outcome_cookie,
+    request::{PageRequest, is_sign_in, session_token},
     response::{is_server_function, session_cookie, sign_in_showing, status_of},
-    visit::{Visit, is_sign_in, session_token},
 };
 pub use crate::calls::admin::hosts_loaded;

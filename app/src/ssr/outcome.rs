@@ -9,7 +9,7 @@ use leptos_axum::ResponseOptions;
 use model::{decode_component, encode_component};
 use service::Service;
 
-use super::{Visit, cookies};
+use super::{PageRequest, cookies};
 use crate::Outcome;
 
 const COOKIE: &str = "outcome";
@@ -28,15 +28,15 @@ pub fn outcome_cookie(service: &Service, mut outcome: Option<Outcome>) -> String
 
 /// Returns the outcome, and has the next page show it if there is to be one.
 pub(crate) fn announce(outcome: Outcome) -> Outcome {
-    if Visit::get().is_ok_and(|visit| visit.wants_a_page) {
+    if PageRequest::get().is_ok_and(|request| request.wants_a_page) {
         keep_outcome(Some(outcome.clone()));
     }
     outcome
 }
 
 pub(crate) fn keep_outcome(outcome: Option<Outcome>) {
-    if let (Ok(visit), Some(response)) = (Visit::get(), use_context::<ResponseOptions>())
-        && let Ok(value) = HeaderValue::try_from(outcome_cookie(&visit.service, outcome))
+    if let (Ok(request), Some(response)) = (PageRequest::get(), use_context::<ResponseOptions>())
+        && let Ok(value) = HeaderValue::try_from(outcome_cookie(&request.service, outcome))
     {
         response.append_header(header::SET_COOKIE, value);
     }

@@ -12,7 +12,7 @@ use service::{SESSION_LIFETIME, Service};
 
 use super::{
     cookies,
-    visit::{SESSION_COOKIE, Visit},
+    request::{PageRequest, SESSION_COOKIE},
 };
 use crate::{Failure, calls::auth::SignIn, paths};
 
@@ -55,7 +55,7 @@ pub fn session_cookie(service: &Service, token: Option<&str>) -> String {
 
 /// The address of the sign-in page with a problem shown in its form.
 pub fn sign_in_showing(service: &Service, problem: Problem) -> String {
-    let page = service.url(paths::SIGN_IN);
+    let page = service.settings.url(paths::SIGN_IN);
     ServerFnUrlError::new(SignIn::PATH, Failure::from(problem))
         .to_url(&page)
         .map_or(page, String::from)
@@ -73,7 +73,7 @@ pub(crate) fn set_status(status: StatusCode) {
 
 /// Where a browser without script goes next, instead of back to the form.
 pub(crate) fn then_go_to(path: &str) {
-    if Visit::get().is_ok_and(|visit| visit.wants_a_page) {
+    if PageRequest::get().is_ok_and(|request| request.wants_a_page) {
         set_status(StatusCode::SEE_OTHER);
         set_header(header::LOCATION, path);
     }
@@ -82,7 +82,8 @@ pub(crate) fn then_go_to(path: &str) {
 /// Adds what was typed to a failure, as far as it fits. Never pass a password.
 pub(crate) fn keeping(failure: impl Into<Failure>, typed: &[(&str, &str)]) -> Failure {
     let mut failure = failure.into();
-    let mut room = if Visit::get().is_ok_and(|visit| visit.wants_a_page) { TYPED_BYTES } else { 0 };
+    let mut room =
+        if PageRequest::get().is_ok_and(|request| request.wants_a_page) { TYPED_BYTES } else { 0 };
     for &(name, value) in typed {
         if let Some(left) = room.checked_sub(name.len() + value.len()) {
             room = left;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Link, LinkOptions, Tier, User, UserId};
+use crate::{Link, LinkOptions, Tier, User, UserId, WorkspaceId};
 
 /// Characters in what a reporter writes.
 pub const REPORT_CHARS: usize = 2000;
@@ -222,7 +222,7 @@ impl LinkDestination {
 #[derive(Clone, Debug)]
 pub struct ModeratedLink {
     pub link: Link,
-    pub owner: UserId,
+    pub owner: WorkspaceId,
     /// The link's `blocked` is also set while the blocklist or a suspension stops it.
     pub is_blocked_by_admin: bool,
 }

@@ -75,6 +75,11 @@ id! {
     WorkspaceId
 }
 
+id! {
+    /// Names a job. The newest sorts first.
+    JobId
+}
+
 impl UserId {
     /// The workspace that is made with the account. It has the user's own bytes.
     pub fn first_workspace(self) -> WorkspaceId {
@@ -82,9 +87,11 @@ impl UserId {
     }
 }
 
-id! {
-    /// Names a job. The newest sorts first.
-    JobId
+impl WorkspaceId {
+    /// The user whose first workspace this is.
+    pub fn creator(self) -> UserId {
+        UserId(self.0)
+    }
 }
 
 fn write_hex(bytes: &[u8; 12], f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,4 +1,4 @@
-//! The limit on each input. `docs/limits.md` lists them for users.
+//! The limit on each input. `docs/reference/limits.md` lists them for users.
 
 /// Bytes in a destination, both as given and as serialized.
 pub const DESTINATION_BYTES: usize = 8192;

@@ -46,7 +46,7 @@ pub struct ImportOptions {
     pub time_zone: Option<String>,
     /// `comma`, `semicolon`, `tab`, `pipe` or `space`, or that character; `none` keeps lines whole.
     pub delimiter: Option<String>,
-    /// A label such as `shift_jis`, for text that is not UTF-8, UTF-16 or Windows-1252.
+    /// A label such as `shift_jis`, where the encoding that is detected is wrong.
     pub encoding: Option<String>,
     /// The name of a workbook's sheet. The first that holds links, if absent.
     pub sheet: Option<String>,

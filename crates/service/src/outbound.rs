@@ -5,7 +5,7 @@ use std::{error::Error, iter, time::Duration};
 use reqwest::{Client, Response, redirect};
 use url::Url;
 
-use crate::hosts::is_loopback;
+use crate::{Result, hosts::is_loopback};
 
 const REPLY_BYTES: usize = 1 << 20;
 

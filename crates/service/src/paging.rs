@@ -3,44 +3,42 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use model::{Problem, ProblemCode, Timestamp, limits};
-use store::{KeyRange, Row, Table};
+use store::{KeyRange, Row, Store, Table};
 
-use crate::{Result, Service};
+use crate::{Result, context::Context};
 
 const ID_DIGITS: usize = 32;
 
 /// Orders the ids that this process draws within one millisecond.
 static COUNTDOWN: AtomicU32 = AtomicU32::new(u32::MAX);
 
-impl Service {
-    /// An id that sorts before all earlier ones.
-    pub(crate) fn draw_newest_id(&self) -> String {
-        let turn = COUNTDOWN.fetch_sub(1, Ordering::Relaxed);
-        format!("{}{turn:08x}{:08x}", ids_from(self.now()), self.random.u64() >> 32)
-    }
+/// An id that sorts before all earlier ones.
+pub fn draw_newest_id(context: &Context) -> String {
+    let count = COUNTDOWN.fetch_sub(1, Ordering::Relaxed);
+    format!("{}{count:08x}{:08x}", ids_from(context.now()), context.random.u64() >> 32)
+}
 
-    /// A page of the rows under `group`, and the cursor of the next.
-    pub(crate) async fn newest_rows(
-        &self,
-        table: Table,
-        group: &str,
-        cursor: Option<&str>,
-        limit: Option<usize>,
-    ) -> Result<(Vec<Row>, Option<String>)> {
-        let limit = page_size(limit)?;
-        let mut range = KeyRange::under(group);
-        if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
-            if cursor.len() != ID_DIGITS || !cursor.bytes().all(|c| c.is_ascii_hexdigit()) {
-                return Err(bad_cursor().into());
-            }
-            range = range.after(&format!("{group}#{cursor}"));
+/// A page of the rows under `group`, and the cursor of the next.
+pub async fn newest_rows(
+    store: &Store,
+    table: Table,
+    group: &str,
+    cursor: Option<&str>,
+    limit: Option<usize>,
+) -> Result<(Vec<Row>, Option<String>)> {
+    let limit = page_size(limit)?;
+    let mut range = KeyRange::under(group);
+    if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
+        if cursor.len() != ID_DIGITS || !cursor.bytes().all(|c| c.is_ascii_hexdigit()) {
+            return Err(bad_cursor().into());
         }
-        let mut rows = self.store.scan(table, range, limit + 1).await?;
-        let has_more = rows.len() > limit;
-        rows.truncate(limit);
-        let next = rows.last().filter(|_| has_more).map(id_of);
-        Ok((rows, next))
+        range = range.after(&format!("{group}#{cursor}"));
     }
+    let mut rows = store.scan(table, range, limit + 1).await?;
+    let has_more = rows.len() > limit;
+    rows.truncate(limit);
+    let next = rows.last().filter(|_| has_more).map(id_of);
+    Ok((rows, next))
 }
 
 /// The ids of this time and of all earlier ones sort after this.

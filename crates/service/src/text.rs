@@ -5,6 +5,8 @@ use model::Problem;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::Result;
+
 /// The form in which spellings that differ only in letter case, Unicode normal form or invisible
 /// marks are equal. Row keys are made of it, so it must never change.
 pub fn fold(text: &str) -> String {

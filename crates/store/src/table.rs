@@ -1,4 +1,4 @@
-//! Every table. `docs/storage.md` gives the keys and columns of each.
+//! Every table. `docs/internals/storage.md` gives the keys and columns of each.
 
 macro_rules! tables {
     ($($variant:ident = $name:literal,)*) => {

@@ -27,7 +27,7 @@ struct Account {
     responses((status = 200, description = "Who you are, and today's quota.", body = Account))
 )]
 async fn show(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<Account>> {
-    Ok(Json(Account { quota: service.quota(&caller).await?, user: caller.user().clone() }))
+    Ok(Json(Account { quota: service.quotas.get(&caller).await?, user: caller.user().clone() }))
 }
 
 /// Download all your data
@@ -39,6 +39,6 @@ async fn show(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<
     responses((status = 200, description = "The file, streamed.", body = Object))
 )]
 async fn download(State(service): State<Service>, Auth(caller): Auth) -> Reply<Response> {
-    let export = service.export_account(&caller).await?;
+    let export = service.data_export.export(&caller.owner()?).await?;
     Ok(attachment("yourl-account.json", "application/json", export.content))
 }

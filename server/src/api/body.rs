@@ -11,8 +11,8 @@ use axum::{
 use model::{Problem, ProblemCode};
 use serde::{Serialize, de::DeserializeOwned};
 use service::{
-    Caller, Service,
-    memory::{Reservation, WORK_BYTES_OF_A_USER},
+    Member, Service,
+    limits::{Reservation, WORK_BYTES_OF_A_USER},
 };
 use tracing::Instrument;
 
@@ -30,14 +30,14 @@ impl Upload {
     /// The route must be in [`Reading`](crate::http_core::Reading), or the guard refuses it first.
     pub async fn read(
         service: &Service,
-        caller: &Caller,
+        caller: &Member,
         request: Request,
         limit: usize,
     ) -> Reply<Self> {
         let (parts, body) = request.into_parts();
         let counted = |bytes| if bytes > BODY_BYTES { bytes } else { 0 };
         let expected = counted(declared_length(&parts.headers).unwrap_or(limit).min(limit));
-        let _arriving = match service.reserve_for_upload(caller, expected).await {
+        let _arriving = match service.memory.reserve_for_upload(caller, expected).await {
             Ok(reservation) => reservation,
             Err(refusal) => {
                 discard(body, limit).await;
@@ -47,7 +47,7 @@ impl Upload {
         let bytes = read_body(&parts.headers, body, limit, UPLOAD_TIME).await?;
         // Each route's limit is such that its largest body, at its worst, takes a user's share.
         let growth = WORK_BYTES_OF_A_USER / limit;
-        let memory = service.reserve_for_work(caller, counted(bytes.len()) * growth).await?;
+        let memory = service.memory.reserve_for_work(caller, counted(bytes.len()) * growth).await?;
         Ok(Self { bytes, memory })
     }
 }

@@ -45,7 +45,12 @@ async fn add(
     LinkName(name): LinkName,
     Body(new): Body<NewCode>,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.add_code(&caller, &name, &new.alias, new.domain.as_deref()).await?))
+    Ok(Json(
+        service
+            .link_updater
+            .add_code(&caller.editor()?, &name, &new.alias, new.domain.as_deref())
+            .await?,
+    ))
 }
 
 /// Remove a code from a link
@@ -66,7 +71,7 @@ async fn remove(
     Auth(caller): Auth,
     LinkNames(name, other): LinkNames,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.remove_code(&caller, &name, &other).await?))
+    Ok(Json(service.link_updater.remove_code(&caller.editor()?, &name, &other).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -89,7 +94,7 @@ async fn check_alias(
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Availability>> {
-    let reason = match service.check_alias(&caller, &name).await {
+    let reason = match service.codes.check_alias(&caller, &name).await {
         Ok(()) => None,
         Err(Error::Refused(problem))
             if matches!(problem.code, ProblemCode::AliasTaken | ProblemCode::InvalidAlias)
@@ -117,6 +122,6 @@ struct UsableDomains {
     responses((status = 200, description = "The domains.", body = UsableDomains))
 )]
 async fn domains(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<UsableDomains>> {
-    let default = service.base_url().host_str().unwrap_or_default().to_owned();
-    Ok(Json(UsableDomains { default, domains: service.usable_domains(&caller).await? }))
+    let default = service.settings.base_url.host_str().unwrap_or_default().to_owned();
+    Ok(Json(UsableDomains { default, domains: service.policies.usable_domains(&caller).await? }))
 }

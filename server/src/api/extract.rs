@@ -6,7 +6,7 @@ use axum::{
 };
 use model::{Problem, ProblemCode, split_link_name};
 use serde::de::DeserializeOwned;
-use service::{Caller, Service};
+use service::{Actor, Member, Service};
 
 use super::body::misfit;
 pub use super::body::{Body, Upload};
@@ -14,20 +14,20 @@ use crate::http_core::{Authenticated, Rejection, Reply, Web, check_origin, param
 
 /// The caller, by bearer token or, for the dashboard's downloads, by cookie. Extracting it
 /// counts the request against the caller's rate.
-pub struct Auth(pub Caller);
+pub struct Auth(pub Member);
 
 impl FromRequestParts<Web> for Auth {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, Web { service, .. }: &Web) -> Reply<Self> {
-        let caller = authenticate(service, parts).await?;
-        service.admit(&caller, !parts.method.is_safe())?;
+        let caller = authenticate(service, parts).await?.enter_workspace();
+        service.rate_limits.admit(&caller, !parts.method.is_safe())?;
         Authenticated::note(&parts.extensions, &caller);
         Ok(Self(caller))
     }
 }
 
-async fn authenticate(service: &Service, parts: &Parts) -> Reply<Caller> {
+async fn authenticate(service: &Service, parts: &Parts) -> Reply<Actor> {
     let missing = || {
         Rejection::new(
             ProblemCode::Unauthenticated,
@@ -39,13 +39,13 @@ async fn authenticate(service: &Service, parts: &Parts) -> Reply<Caller> {
         let (_, token) = bearer
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .ok_or_else(missing)?;
-        return Ok(service.authenticate_bearer(token.trim()).await?);
+        return Ok(service.api_keys.authenticate_bearer(token.trim()).await?);
     }
     let token = app::ssr::session_token(&parts.headers).ok_or_else(missing)?;
     if !parts.method.is_safe() {
         check_origin(service, &parts.headers)?;
     }
-    Ok(service.authenticate_session(&token).await?)
+    Ok(service.sessions.authenticate(&token).await?)
 }
 
 /// The route's parameters, decoded.
@@ -106,7 +106,7 @@ impl OnDomain {
 
     pub fn name(&self, code: &str) -> String {
         let (code, own) = split_link_name(code);
-        self.service.name_on(code, own.or(self.domain.as_deref()))
+        self.service.policies.name_on(code, own.or(self.domain.as_deref()))
     }
 
     /// For a route that spans all domains, and would do more than was asked if it ignored one.

@@ -90,5 +90,5 @@ async fn show(
     Auth(caller): Auth,
     Name(id): Name,
 ) -> Reply<Json<Job>> {
-    Ok(Json(service.job(&caller, job_id(&id)?).await?))
+    Ok(Json(service.jobs.get(&caller, job_id(&id)?).await?))
 }

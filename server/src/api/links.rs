@@ -37,7 +37,7 @@ async fn list(
     Auth(caller): Auth,
     Query(query): Query<LinkQuery>,
 ) -> Reply<Json<LinkPage>> {
-    Ok(Json(service.list_links(&caller, &query).await?))
+    Ok(Json(service.link_finder.list(&caller, &query).await?))
 }
 
 /// Read a link
@@ -51,7 +51,7 @@ async fn show(
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.link(&caller, &name).await?))
+    Ok(Json(service.link_finder.get(&caller, &name).await?))
 }
 
 /// Edit a link
@@ -73,7 +73,7 @@ async fn edit(
     LinkName(name): LinkName,
     Body(patch): Body<LinkPatch>,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.edit_link(&caller, &name, patch).await?))
+    Ok(Json(service.link_updater.edit(&caller.editor()?, &name, patch).await?))
 }
 
 /// Delete a link
@@ -90,7 +90,7 @@ async fn delete(
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<StatusCode> {
-    service.delete_link(&caller, &name).await?;
+    service.link_updater.delete(&caller.editor()?, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -111,7 +111,7 @@ async fn history(
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<History>> {
-    Ok(Json(History { revisions: service.link_history(&caller, &name).await? }))
+    Ok(Json(History { revisions: service.link_finder.history(&caller, &name).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -141,7 +141,12 @@ async fn change_many(
     Body(bulk): Body<BulkChange>,
 ) -> Reply<Json<BulkOutcome>> {
     let names = bulk.codes.iter().map(|code| on.name(code)).collect();
-    Ok(Json(service.bulk_change(&caller, names, bulk.action, bulk.tag.as_deref()).await?))
+    Ok(Json(
+        service
+            .link_updater
+            .bulk_change(&caller.editor()?, names, bulk.action, bulk.tag.as_deref())
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -173,7 +178,7 @@ async fn qr_code(
     LinkName(name): LinkName,
     Query(options): Query<QrOptions>,
 ) -> Reply<Response> {
-    let qr = service.qr_code(&caller, &name).await?;
+    let qr = service.link_finder.qr_code(&caller, &name).await?;
     Ok(match options.format.unwrap_or(Image::Svg) {
         Image::Svg => ([(header::CONTENT_TYPE, "image/svg+xml")], qr.svg()).into_response(),
         Image::Png => ([(header::CONTENT_TYPE, "image/png")], qr.png()?).into_response(),

@@ -40,7 +40,7 @@ async fn link_report(
     LinkName(name): LinkName,
     ReportQuery(query): ReportQuery,
 ) -> Reply<Json<Stats>> {
-    Ok(Json(service.stats(&caller, Some(&name), &query).await?))
+    Ok(Json(service.stats.report(&caller, Some(&name), &query).await?))
 }
 
 /// Report on all your links
@@ -58,7 +58,7 @@ async fn report(
     ReportQuery(query): ReportQuery,
 ) -> Reply<Json<Stats>> {
     on.refuse()?;
-    Ok(Json(service.stats(&caller, None, &query).await?))
+    Ok(Json(service.stats.report(&caller, None, &query).await?))
 }
 
 /// Export a link's report
@@ -76,7 +76,7 @@ async fn export_link_report(
     LinkName(name): LinkName,
     ExportQuery(query, format): ExportQuery,
 ) -> Reply<Response> {
-    let export = service.export_report(&caller, Some(&name), &query, format).await?;
+    let export = service.stats.export_report(&caller, Some(&name), &query, format).await?;
     Ok(download("report", format, export))
 }
 
@@ -95,7 +95,11 @@ async fn export_report(
     ExportQuery(query, format): ExportQuery,
 ) -> Reply<Response> {
     on.refuse()?;
-    Ok(download("report", format, service.export_report(&caller, None, &query, format).await?))
+    Ok(download(
+        "report",
+        format,
+        service.stats.export_report(&caller, None, &query, format).await?,
+    ))
 }
 
 /// Export a link's clicks
@@ -113,7 +117,7 @@ async fn export_link_clicks(
     LinkName(name): LinkName,
     ExportQuery(query, format): ExportQuery,
 ) -> Reply<Response> {
-    let export = service.export_clicks(&caller, Some(&name), &query, format).await?;
+    let export = service.stats.export_clicks(&caller, Some(&name), &query, format).await?;
     Ok(download("clicks", format, export))
 }
 
@@ -133,7 +137,11 @@ async fn export_clicks(
     ExportQuery(query, format): ExportQuery,
 ) -> Reply<Response> {
     on.refuse()?;
-    Ok(download("clicks", format, service.export_clicks(&caller, None, &query, format).await?))
+    Ok(download(
+        "clicks",
+        format,
+        service.stats.export_clicks(&caller, None, &query, format).await?,
+    ))
 }
 
 pub struct ReportQuery(StatsQuery);

@@ -28,7 +28,7 @@ struct TagList {
     responses((status = 200, description = "The tags on your links.", body = TagList))
 )]
 async fn list(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<TagList>> {
-    Ok(Json(TagList { tags: service.tags(&caller).await? }))
+    Ok(Json(TagList { tags: service.tags.list(&caller).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -64,7 +64,7 @@ async fn rename(
     prefer: Prefer,
     Body(rename): Body<Rename>,
 ) -> Reply<Response> {
-    let started = service.replace_tag(&caller, &tag, Some(&rename.name)).await?;
+    let started = service.tags.replace(&caller.editor()?, &tag, Some(&rename.name)).await?;
     prefer.answer(started, |job| Json(Renamed { links: job.done })).await
 }
 
@@ -85,5 +85,9 @@ async fn delete(
     Name(tag): Name,
     prefer: Prefer,
 ) -> Reply<Response> {
-    prefer.answer(service.replace_tag(&caller, &tag, None).await?, |_| StatusCode::NO_CONTENT).await
+    prefer
+        .answer(service.tags.replace(&caller.editor()?, &tag, None).await?, |_| {
+            StatusCode::NO_CONTENT
+        })
+        .await
 }

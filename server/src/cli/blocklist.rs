@@ -10,9 +10,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use model::limits;
-use service::{Caller, HostsLoaded};
+use service::HostsLoaded;
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 use crate::http_core::BLOCKLIST_BYTES;
 
 #[derive(Subcommand)]
@@ -31,12 +31,12 @@ pub enum Blocklist {
 
 impl Blocklist {
     pub async fn run(self, backends: &Backends) -> Result<ExitCode> {
-        let operator = Caller::operator();
         match self {
             Self::Load { file } => {
                 let text = read(&file).with_context(|| file.display().to_string())?;
                 let service = backends.open_service().await?;
-                let HostsLoaded { added, refused } = service.block_hosts(&operator, &text).await?;
+                let HostsLoaded { added, refused } =
+                    service.blocklist.add(operator().admin(), &text).await?;
                 for (line, cause) in &refused {
                     eprintln!("line {line}: {cause}");
                 }
@@ -48,10 +48,14 @@ impl Blocklist {
             }
             Self::List => {
                 let service = backends.open_existing_service().await?;
+                let operator = operator();
                 let (mut out, mut after) = (BufWriter::new(stdout()), None);
                 loop {
-                    let page =
-                        service.blocked_hosts(&operator, after.as_deref(), limits::LARGEST_PAGE);
+                    let page = service.blocklist.list(
+                        operator.admin(),
+                        after.as_deref(),
+                        limits::LARGEST_PAGE,
+                    );
                     let (mut hosts, _) = page.await?;
                     hosts.iter().try_for_each(|host| writeln!(out, "{host}"))?;
                     after = hosts.pop();
@@ -61,7 +65,12 @@ impl Blocklist {
                 }
             }
             Self::Remove { host } => {
-                backends.open_existing_service().await?.unblock_host(&operator, &host).await?;
+                backends
+                    .open_existing_service()
+                    .await?
+                    .blocklist
+                    .remove(operator().admin(), &host)
+                    .await?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -8,11 +8,11 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 
 #[derive(Args)]
 pub struct Check {
-    /// Mend what is found
+    /// Fix what is found
     #[arg(long)]
     repair: bool,
 }
@@ -21,22 +21,22 @@ impl Check {
     pub async fn run(self, backends: &Backends) -> Result<ExitCode> {
         backends.require_existing_store()?;
         let service = backends.open_service().await?;
-        let (mut found, mut mendable) = (0, 0);
-        let report = |disagreement: &service::Disagreement| {
+        let (mut found, mut fixable) = (0, 0);
+        let mut report = |disagreement: &service::Disagreement| {
             found += 1;
-            mendable += u64::from(disagreement.can_be_mended());
+            fixable += u64::from(disagreement.can_be_fixed());
             // A repair goes on even if nobody is reading.
             let _ = writeln!(stdout(), "{disagreement}");
         };
-        let links = service.check_indexes(self.repair, report).await?;
+        let links = service.indexes.check(&operator(), self.repair, &mut report).await?;
         let verdict = match (found, self.repair) {
             (0, _) => "every index agrees".to_owned(),
-            (_, true) => format!("{mendable} of {found} rows mended"),
-            _ if mendable == found => format!("{found} rows disagree; --repair mends them"),
-            _ => format!("{found} rows disagree; --repair mends {mendable} of them"),
+            (_, true) => format!("{fixable} of {found} rows fixed"),
+            _ if fixable == found => format!("{found} rows disagree; --repair fixes them"),
+            _ => format!("{found} rows disagree; --repair fixes {fixable} of them"),
         };
         let _ = writeln!(stdout(), "Checked {links} links: {verdict}.");
-        let mended = if self.repair { mendable } else { 0 };
-        Ok(if found == mended { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let fixed = if self.repair { fixable } else { 0 };
+        Ok(if found == fixed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

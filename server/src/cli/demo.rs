@@ -7,10 +7,10 @@ use std::{
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use clicks::{Places, Worker};
+use clicks::{GeoIp, Worker};
 use service::demo::EMAIL;
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 use crate::wiring::{clock, random};
 
 #[derive(Args)]
@@ -30,7 +30,7 @@ impl Demo {
     pub async fn run(self, backends: &Backends) -> Result<()> {
         let journal = backends.open_journal(1 << 30)?;
         let (store, format) = backends.open_store().await?;
-        let worker = Worker::new(&store, format, Arc::new(Places::built_in()));
+        let worker = Worker::new(&store, format, Arc::new(GeoIp::built_in()));
         let Self { links, clicks, days } = self;
         tracing::info!(links, clicks, days, "making samples");
         let demo = service::demo::Demo {
@@ -40,7 +40,8 @@ impl Demo {
             now: clock().now(),
             random: random(),
         };
-        let password = demo.fill(store, backends.default_settings()?, journal, worker).await?;
+        let password =
+            demo.fill(&operator(), store, backends.default_settings()?, journal, worker).await?;
         let folder = backends.data_dir.display();
         Ok(writeln!(
             stdout(),

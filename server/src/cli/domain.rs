@@ -4,9 +4,9 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 use clap::Subcommand;
-use service::{Caller, Service};
+use service::Service;
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 
 #[derive(Subcommand)]
 pub enum Domain {
@@ -35,7 +35,6 @@ pub enum Domain {
 
 impl Domain {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let operator = Caller::operator();
         let domains = match self {
             Self::Add { host, users, admins_only, root_url, not_found_url } => {
                 if !users.is_empty() {
@@ -44,14 +43,17 @@ impl Domain {
                 let users = (admins_only || !users.is_empty()).then_some(users);
                 let domain =
                     model::Domain { host, users, root_url, not_found_url, is_removed: false };
-                let save =
-                    async |service: &Service| service.save_domain(&operator, domain.clone()).await;
+                let save = async |service: &Service| {
+                    service.domains.save(operator().admin(), domain.clone()).await
+                };
                 vec![backends.first_step(save).await?]
             }
-            Self::List => backends.open_existing_service().await?.domains(&operator).await?,
+            Self::List => {
+                backends.open_existing_service().await?.domains.list(operator().admin()).await?
+            }
             Self::Remove { host } => {
                 let service = backends.open_existing_service().await?;
-                return Ok(service.remove_domain(&operator, &host).await?);
+                return Ok(service.domains.remove(operator().admin(), &host).await?);
             }
         };
         for model::Domain { host, users, root_url, not_found_url, is_removed } in domains {

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use futures::TryStreamExt;
 use model::transfer::LinkFileFormat;
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 
 #[derive(Args)]
 pub struct Export {
@@ -35,7 +35,8 @@ impl Export {
             Format::Csv => LinkFileFormat::Csv,
             Format::Json => LinkFileFormat::Json,
         };
-        let mut file = service.export_links(&service.act_as(&self.owner).await?, format).await?;
+        let owner = service.operator.act_as(&operator(), &self.owner).await?.enter_workspace();
+        let mut file = service.exporter.export(&owner, format).await?;
         while let Some(piece) = file.try_next().await? {
             stdout().write_all(&piece)?;
         }

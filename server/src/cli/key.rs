@@ -9,7 +9,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use model::{Access, NewKey, Timestamp};
 
-use super::{options::Backends, values};
+use super::{operator, options::Backends, values};
 
 #[derive(Subcommand)]
 pub enum Key {
@@ -40,23 +40,28 @@ impl Key {
                 let access = if read_only { Access::ReadOnly } else { Access::Full };
                 let expires_at =
                     expires_in.map(|time| service.now().checked_add(time)).transpose()?;
-                let caller = service.act_as(&email).await?;
+                let caller =
+                    service.operator.act_as(&operator(), &email).await?.account_holder()?;
                 let created =
-                    service.create_key(&caller, NewKey { name, access, expires_at }).await?;
+                    service.api_keys.create(&caller, NewKey { name, access, expires_at }).await?;
                 writeln!(stdout(), "{}", created.secret)?;
             }
             Self::List { email } => {
                 let time = |time: Option<Timestamp>| {
                     time.map_or("never".into(), |time| format!("{time:.0}"))
                 };
-                for key in service.keys(&service.act_as(&email).await?).await? {
+                let holder =
+                    service.operator.act_as(&operator(), &email).await?.account_holder()?;
+                for key in service.api_keys.list(&holder).await? {
                     let access = if key.access == Access::Full { "full" } else { "read-only" };
                     let (expiry, last_use) = (time(key.expires_at), time(key.last_used_at));
                     writeln!(stdout(), "{}\t{}\t{access}\t{expiry}\t{last_use}", key.id, key.name)?;
                 }
             }
             Self::Revoke { email, id } => {
-                service.revoke_key(&service.act_as(&email).await?, &id).await?
+                let holder =
+                    service.operator.act_as(&operator(), &email).await?.account_holder()?;
+                service.api_keys.revoke(&holder, &id).await?
             }
         }
         Ok(())

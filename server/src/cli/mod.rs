@@ -21,6 +21,7 @@ use std::{future::Future, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use service::Operator;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::options::Backends;
@@ -121,4 +122,9 @@ fn shutdown_signal() -> Result<impl Future<Output = ()>> {
         }
         tracing::info!("shutting down");
     })
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the command line")]
+fn operator() -> Operator {
+    Operator::of_command_line()
 }

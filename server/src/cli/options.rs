@@ -4,7 +4,7 @@ use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::{Args, builder::BoolishValueParser};
-use service::{DailyLinks, Settings, checks::SafeBrowsing};
+use service::{DailyLinks, SafeBrowsing, Settings};
 use url::Url;
 
 use super::values::{self, AuthChoice, QueueChoice, StoreChoice};

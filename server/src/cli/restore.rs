@@ -12,7 +12,7 @@ use clicks::Journal;
 use model::Timestamp;
 use store::{FORMAT_VERSION, backup::Verified};
 
-use super::options::Backends;
+use super::{operator, options::Backends};
 use crate::wiring::random;
 
 #[derive(Args)]
@@ -67,8 +67,8 @@ impl Restore {
 /// Links that changed during a backup that is no snapshot are newer in it than their indexes.
 async fn repair_indexes(backends: &Backends) -> Result<()> {
     let mut fixed = 0_u64;
-    let count = |found: &service::Disagreement| fixed += u64::from(found.can_be_mended());
-    let links = backends.open_service().await?.check_indexes(true, count).await?;
+    let mut count = |found: &service::Disagreement| fixed += u64::from(found.can_be_fixed());
+    let links = backends.open_service().await?.indexes.check(&operator(), true, &mut count).await?;
     tracing::info!(links, fixed, "brought the indexes into line");
     Ok(())
 }

@@ -10,26 +10,23 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use axum::Extension;
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
-use clicks::{Agent, Janitor, Journal, Recorder, VisitorKeys, Worker, pump};
+use clicks::{Agent, Cleanup, Journal, Recorder, VisitorKeys, Worker, keep_draining};
 use http::HeaderName;
 use ipnet::IpNet;
-use service::{
-    Service, Settings,
-    abuse::{WriteRate, WriteRates},
-};
+use service::{Service, Settings, WriteRate, WriteRates};
 use tokio::{task::JoinSet, time::timeout};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{
+    operator,
     options::{Backends, Counting, LinkRules, Listen, SignIn},
-    shutdown_signal,
-    values::{self, AuthChoice, StoreChoice},
+    shutdown_signal, values,
 };
 use crate::{
     connections::{self, Timeouts},
     proxies::Proxies,
-    redirect::Front,
+    redirect::RedirectHandler,
     router,
     wiring::{clock, random},
 };
@@ -131,11 +128,12 @@ impl Serve {
             );
         }
         ensure!(
-            self.sign_up != SignUp::Open || backends.auth != AuthChoice::Local,
+            self.sign_up != SignUp::Open || backends.auth.capabilities().verifies_addresses,
             "--sign-up open needs --auth firebase://PROJECT, which verifies addresses"
         );
         let firebase = backends.firebase(&self.sign_in)?;
-        let places = self.counting.places()?;
+        let queue = backends.open_queue()?;
+        let geoip = self.counting.open_geoip()?;
         let listener = connections::listen(address)?;
 
         let journal = Arc::new(backends.open_journal(self.journal_size)?);
@@ -151,33 +149,25 @@ impl Serve {
 
         let stop_clicks = CancellationToken::new();
         let mut chores = JoinSet::new();
-        let mut clicks = match backends.pubsub() {
+        let mut clicks = match queue {
             Some(queue) => {
                 let publisher = queue.publisher().await.context("--queue")?;
-                tokio::spawn(pump(journal.clone(), publisher, stop_clicks.clone()))
+                tokio::spawn(keep_draining(journal.clone(), publisher, stop_clicks.clone()))
             }
             None => {
-                let janitor = Janitor::new(&store, format, clock(), self.counting.retention);
-                chores.spawn(async move { janitor.run().await });
+                let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
+                chores.spawn(async move { cleanup.run().await });
                 chores.spawn_blocking(Agent::warm_up);
-                tokio::spawn(pump(
+                tokio::spawn(keep_draining(
                     journal.clone(),
-                    Worker::new(&store, format, places.clone()),
+                    Worker::new(&store, format, geoip.clone()),
                     stop_clicks.clone(),
                 ))
             }
         };
         let (this, refresher) = (service.clone(), keys.clone());
         chores.spawn(async move { refresher.keep_fresh().await });
-        chores.spawn(async move {
-            tokio::join!(
-                this.keep_reconciling(),
-                this.keep_policy_fresh(),
-                this.keep_tidying(),
-                this.keep_resuming_jobs(),
-                this.keep_checking()
-            );
-        });
+        chores.spawn(async move { this.keep_working().await });
 
         let proxies = Arc::new(Proxies {
             trusted: self.trusted_proxies,
@@ -187,11 +177,12 @@ impl Serve {
         let router = router::new(service.clone(), proxies.clone(), timeouts.header)
             .layer(Extension(journal.clone()));
         let (recorder, router) = (Recorder { journal, keys }, Arc::new(router));
-        let front = Front { service: service.clone(), recorder, proxies, places, router };
+        let handler =
+            RedirectHandler { service: service.clone(), recorder, proxies, geoip, router };
         let signal = shutdown_signal()?;
         announce(&service, backends, listener.local_addr()?).await?;
         tokio::select! {
-            () = connections::serve(listener, Arc::new(front), timeouts, signal) => {}
+            () = connections::serve(listener, Arc::new(handler), timeouts, signal) => {}
             // Better to be restarted, and replay the journal, than to look healthy and count nothing.
             ended = &mut clicks => bail!("the click pipeline stopped: {ended:?}"),
         }
@@ -227,19 +218,22 @@ impl Serve {
 
 /// Without it, a request for a custom domain would get the default domain's link.
 async fn load_policy(service: &Service) -> service::Result<()> {
-    match service.load_policy().await {
+    match service.policies.load().await {
         // The nearest copy may lag behind `yourl init`.
-        Err(_) => service.refresh_policy().await,
+        Err(_) => service.policies.refresh().await,
         loaded => loaded,
     }
 }
 
 async fn announce(service: &Service, backends: &Backends, address: SocketAddr) -> Result<()> {
     // A fleet's output goes to shared logs, and each instance would end the last one's link.
-    let setup =
-        if backends.store == StoreChoice::Sqlite { service.offer_setup().await? } else { None };
+    let setup = if !backends.store.capabilities().is_shared {
+        service.setup.offer(&operator()).await?
+    } else {
+        None
+    };
     tracing::info!(%address, "listening");
-    let mut text = format!("YouRL is running at {}\n", service.url(""));
+    let mut text = format!("YouRL is running at {}\n", service.settings.url(""));
     if let Some(link) = setup {
         text += &format!(
             "\nCreate the admin account with this link. It works once, for an hour:\n\n  {link}\n\n"

@@ -8,9 +8,9 @@ use model::{
     Tier,
     admin::{DEFAULT_INVITATION_DAYS, ManagedUser, NewInvitation},
 };
-use service::{Caller, NewUser, Service, UserChange};
+use service::{NewUser, Service, UserChange};
 
-use super::{options::Backends, values::AuthChoice};
+use super::{operator, options::Backends};
 
 #[derive(Subcommand)]
 pub enum User {
@@ -80,7 +80,8 @@ impl User {
         let users = match self {
             Self::Add { email, admin, details } => {
                 let password = details.password(backends)?;
-                let cannot_sign_in = password.is_none() && backends.auth == AuthChoice::Local;
+                let cannot_sign_in =
+                    password.is_none() && backends.auth.capabilities().stores_passwords;
                 let new = NewUser {
                     email,
                     name: details.name,
@@ -88,7 +89,9 @@ impl User {
                     is_admin: admin,
                     tier: details.tier,
                 };
-                let add = async |service: &Service| service.add_user(new.clone()).await;
+                let add = async |service: &Service| {
+                    service.operator.add_user(&operator(), new.clone()).await
+                };
                 let user = backends.first_step(add).await?;
                 if cannot_sign_in {
                     eprintln!(
@@ -97,7 +100,9 @@ impl User {
                 }
                 vec![ManagedUser { user, is_suspended: false, inherited_accounts: 0 }]
             }
-            Self::List => backends.open_existing_service().await?.users().await?,
+            Self::List => {
+                backends.open_existing_service().await?.operator.users(&operator()).await?
+            }
             Self::Set { email, admin, suspended, details } => {
                 let service = backends.open_existing_service().await?;
                 let password = details.password(backends)?;
@@ -111,12 +116,12 @@ impl User {
                 );
                 let change =
                     UserChange { name, password, is_admin: admin, is_suspended: suspended, tier };
-                vec![service.change_user(&email, change).await?]
+                vec![service.operator.change_user(&operator(), &email, change).await?]
             }
             Self::Invite { email, tier, days } => {
                 let new = NewInvitation { email, tier, days: Some(days) };
                 let invite = async |service: &Service| {
-                    service.create_invitation(&Caller::operator(), new.clone()).await
+                    service.invitations.create(operator().user_admin(), new.clone()).await
                 };
                 let created = backends.first_step(invite).await?;
                 return print_link(&created.url, backends);
@@ -124,30 +129,33 @@ impl User {
             Self::ResetLink { email } => {
                 let service = backends.open_existing_service().await?;
                 ensure!(
-                    backends.auth == AuthChoice::Local,
+                    backends.auth.capabilities().stores_passwords,
                     "with Firebase, a user asks for a reset link at /app/reset"
                 );
-                let id = service.act_as(&email).await?.user().id;
-                let link = service.create_reset_link(&Caller::operator(), id).await?;
+                let id = service.operator.act_as(&operator(), &email).await?.user().id;
+                let link = service.reset_links.create(operator().user_admin(), id).await?;
                 return print_link(&link.url, backends);
             }
-            Self::Remove { email, hand_to: Some(heir), .. } => {
+            Self::Remove { email, hand_to: Some(new_owner), .. } => {
                 let service = backends.open_existing_service().await?;
-                service.hand_over_user(&email, &heir).await?;
+                service.operator.hand_over_user(&operator(), &email, &new_owner).await?;
                 service.finish_writes().await;
-                return Ok(writeln!(stdout(), "Removed {email}. Their links belong to {heir}.")?);
+                return Ok(writeln!(
+                    stdout(),
+                    "Removed {email}. Their links belong to {new_owner}."
+                )?);
             }
             Self::Remove { email, delete_links, hand_to: None } => {
                 let service = backends.open_existing_service().await?;
                 // A removal that is being resumed has no account left to ask.
-                let was_suspended = match service.act_as(&email).await {
-                    Ok(leaver) => {
-                        let (operator, id) = (Caller::operator(), leaver.user().id);
-                        Some(service.managed_user(&operator, id).await?.is_suspended)
+                let was_suspended = match service.operator.act_as(&operator(), &email).await {
+                    Ok(user) => {
+                        let id = user.user().id;
+                        Some(service.users.get(operator().user_admin(), id).await?.is_suspended)
                     }
                     Err(_) => None,
                 };
-                service.remove_user(&email, delete_links).await?;
+                service.operator.remove_user(&operator(), &email, delete_links).await?;
                 service.finish_writes().await;
                 let links = match was_suspended {
                     _ if delete_links => "are deleted",
@@ -159,11 +167,11 @@ impl User {
             }
         };
         for ManagedUser { user, is_suspended, .. } in users {
-            let standing = if is_suspended { "\tsuspended" } else { "" };
+            let status = if is_suspended { "\tsuspended" } else { "" };
             let role = if user.is_admin { "admin" } else { "user" };
             writeln!(
                 stdout(),
-                "{}\t{}\t{role}\t{:.0}\t{}{standing}",
+                "{}\t{}\t{role}\t{:.0}\t{}{status}",
                 user.email,
                 user.tier,
                 user.created_at,
@@ -187,7 +195,7 @@ impl Details {
             return Ok(None);
         }
         ensure!(
-            backends.auth == AuthChoice::Local,
+            backends.auth.capabilities().stores_passwords,
             "--password-stdin: with Firebase, passwords are set in Firebase"
         );
         if stdin().is_terminal() {

@@ -4,7 +4,7 @@ use std::{net::IpAddr, time::Duration};
 
 use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
-use service::abuse::WriteRate;
+use service::WriteRate;
 use url::Url;
 
 // These three have no `PartialEq`, so that each use is a `match`, which a new back end must join.

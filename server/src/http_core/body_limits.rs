@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::{Rejection, Reply};
 
-pub const BODY_BYTES: usize = service::memory::SMALL_BODY_BYTES;
+pub const BODY_BYTES: usize = service::limits::SMALL_BODY_BYTES;
 /// Room for a thousand links, each with the longest destination, title and note.
 pub const BULK_BYTES: usize = 16 << 20;
 pub const BLOCKLIST_BYTES: usize = 32 << 20;

@@ -14,7 +14,7 @@ pub fn secure(headers: &mut HeaderMap) {
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::X_FRAME_OPTIONS, "DENY"),
-        // With no referrer at all, a form would post with `Origin: null`.
+        // With no referrer at all, a form would post with `RowContext: null`.
         (header::REFERRER_POLICY, "same-origin"),
     ];
     for (name, value) in defaults {
@@ -24,7 +24,7 @@ pub fn secure(headers: &mut HeaderMap) {
 
 /// A browser sends the cookie with another site's request too, but names that site here.
 pub fn check_origin(service: &Service, headers: &HeaderMap) -> Result<(), Problem> {
-    let base = service.base_url();
+    let base = &service.settings.base_url;
     let origin =
         headers.get(header::ORIGIN).and_then(|origin| Url::parse(origin.to_str().ok()?).ok());
     if origin.is_some_and(|origin| origin.scheme() == base.scheme() && same_site(&origin, base)) {
@@ -33,7 +33,7 @@ pub fn check_origin(service: &Service, headers: &HeaderMap) -> Result<(), Proble
     let detail = format!(
         "This request must come from a page at {}. If that is not this server's address, its \
          operator should set --base-url.",
-        service.url("")
+        service.settings.url("")
     );
     Err(Problem::new(ProblemCode::WrongOrigin, detail))
 }

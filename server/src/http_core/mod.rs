@@ -27,6 +27,9 @@ pub use self::{
 };
 use crate::{connections::Peer, proxies::Proxies};
 
+/// Holds a hash of the content, so what is under it can be cached for good.
+pub const ASSETS_PATH: &str = concat!("/app/assets/", env!("ASSET_HASH"));
+
 /// The state of every routed handler.
 #[derive(Clone)]
 pub struct Web {

@@ -9,16 +9,16 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use service::Caller;
+use service::Member;
 
 use super::{Reply, Web};
 
 /// Carries the caller from a handler back out to [`limit`], since some tiers are exempt.
 #[derive(Clone, Default)]
-pub struct Authenticated(Arc<OnceLock<Caller>>);
+pub struct Authenticated(Arc<OnceLock<Member>>);
 
 impl Authenticated {
-    pub fn note(extensions: &Extensions, caller: &Caller) {
+    pub fn note(extensions: &Extensions, caller: &Member) {
         if let Some(Self(slot)) = extensions.get::<Self>() {
             slot.get_or_init(|| caller.clone());
         }
@@ -31,7 +31,7 @@ pub async fn limit(State(web): State<Web>, mut request: Request, next: Next) -> 
     request.extensions_mut().insert(caller.clone());
     let response = next.run(request).await;
     if is_failed_validation(response.status()) {
-        web.service.note_refusal(address, caller.0.get())?;
+        web.service.rate_limits.note_refusal(address, caller.0.get())?;
     }
     Ok(response)
 }

@@ -14,7 +14,7 @@ use axum::{
     routing::get,
 };
 use clap::Args;
-use clicks::{Journal, PubSub};
+use clicks::{Journal, Queue};
 use http::{StatusCode, header};
 use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
 use service::Service;
@@ -39,11 +39,11 @@ impl Exporter {
         journal: &Arc<Journal>,
         data_dir: &Path,
     ) -> Result<()> {
-        let (service, journal) = (service.clone(), journal.clone());
+        let (service, journal) = (Box::new(service.clone()), journal.clone());
         self.start(store, Role::Server { service, journal, data_dir: data_dir.to_owned() })
     }
 
-    pub fn start_for_worker(&self, store: &Store, queue: &PubSub) -> Result<()> {
+    pub fn start_for_worker(&self, store: &Store, queue: &Arc<dyn Queue>) -> Result<()> {
         self.start(store, Role::Worker(queue.clone()))
     }
 

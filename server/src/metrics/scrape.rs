@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use clicks::{Journal, PubSub};
+use clicks::{Journal, Queue};
 use model::Timestamp;
 use prometheus_client::{
     encoding::prometheus_text::encode,
@@ -24,8 +24,8 @@ use super::{process, traffic::Traffic};
 use crate::logs;
 
 pub enum Role {
-    Server { service: Service, journal: Arc<Journal>, data_dir: PathBuf },
-    Worker(PubSub),
+    Server { service: Box<Service>, journal: Arc<Journal>, data_dir: PathBuf },
+    Worker(Arc<dyn Queue>),
 }
 
 pub struct Sources {
@@ -56,7 +56,7 @@ impl Sources {
                 figures.journal(journal);
                 figures.disk(data_dir);
             }
-            Role::Worker(queue) => figures.lag(queue.oldest_in_hand()),
+            Role::Worker(queue) => figures.lag(queue.oldest_uncounted()),
         }
         figures.process(self.started);
 
@@ -76,7 +76,7 @@ impl Figures {
     }
 
     fn cache(&mut self, service: &Service) {
-        let (hits, misses) = service.cache_counts();
+        let (hits, misses) = service.redirects.cache_counts();
         self.counter("yourl_cache_hits", "Short links answered from the cache", hits);
         self.counter("yourl_cache_misses", "Short links that waited for the store", misses);
     }

@@ -8,12 +8,12 @@ use std::{borrow::Cow, net::IpAddr, sync::Arc, time::Instant};
 
 use axum::{Router, body::Body, response::Response};
 use bytes::Bytes;
-use clicks::{Places, Recorder};
+use clicks::{GeoIp, Recorder};
 use futures::FutureExt;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use hyper::body::Incoming;
 use model::{Timestamp, is_routed};
-use service::{Entry, Gone, QR_MARK, Service, Site, Target, Verdict, path_on};
+use service::{CustomDomain, Entry, Gone, QR_MARK, Service, Target, Verdict, path_on};
 
 pub use self::pages::Page;
 use crate::{
@@ -22,27 +22,27 @@ use crate::{
     proxies::Proxies,
 };
 
-pub struct Front {
+pub struct RedirectHandler {
     pub service: Service,
     pub recorder: Recorder,
     pub proxies: Arc<Proxies>,
-    pub places: Arc<Places>,
+    pub geoip: Arc<GeoIp>,
     pub router: Arc<Router>,
 }
 
-struct Visit {
+struct LinkRequest {
     request: Parts,
     body: Incoming,
     peer: IpAddr,
     /// `None` on the default domain.
-    site: Option<Arc<Site>>,
+    site: Option<Arc<CustomDomain>>,
 }
 
-impl Handler for Front {
+impl Handler for RedirectHandler {
     fn answer(self: &Arc<Self>, request: Request<Incoming>, peer: IpAddr) -> Answer {
         let host =
             || request.uri().host().or_else(|| request.headers().get(header::HOST)?.to_str().ok());
-        let (site, path) = (self.service.site(host), code(request.uri()));
+        let (site, path) = (self.service.policies.custom_domain(host), code(request.uri()));
         if if site.is_some() { is_asset(path) } else { is_routed(path) } {
             return self.router.answer(request, peer);
         }
@@ -52,16 +52,16 @@ impl Handler for Front {
             response
         };
         let (request, body) = request.into_parts();
-        match self.visit(Visit { request, body, peer, site }) {
+        match self.visit(LinkRequest { request, body, peer, site }) {
             Answer::Now(response) => Answer::Now(measured(response)),
             Answer::Later(response) => Answer::Later(response.map(measured).boxed()),
         }
     }
 }
 
-impl Front {
+impl RedirectHandler {
     #[inline]
-    fn visit(self: &Arc<Self>, visit: Visit) -> Answer {
+    fn visit(self: &Arc<Self>, visit: LinkRequest) -> Answer {
         if !matches!(visit.request.method, Method::GET | Method::HEAD | Method::POST) {
             return Answer::Now(pages::wrong_method());
         }
@@ -76,12 +76,12 @@ impl Front {
             }
         }
         let now = self.service.now();
-        if let Some(entry) = self.service.resolve_cached(&visit.path(), now) {
+        if let Some(entry) = self.service.redirects.resolve_cached(&visit.path(), now) {
             return self.respond(entry, visit, now);
         }
         let this = self.clone();
         let load = async move {
-            let Ok(entry) = this.service.resolve_uncached(&visit.path()).await else {
+            let Ok(entry) = this.service.redirects.resolve_uncached(&visit.path()).await else {
                 return Page::Unavailable.response();
             };
             match this.respond(entry, visit, this.service.now()) {
@@ -93,8 +93,8 @@ impl Front {
     }
 
     #[inline]
-    fn respond(self: &Arc<Self>, entry: Arc<Entry>, visit: Visit, now: Timestamp) -> Answer {
-        let Visit { request, body, peer, site } = visit;
+    fn respond(self: &Arc<Self>, entry: Arc<Entry>, visit: LinkRequest, now: Timestamp) -> Answer {
+        let LinkRequest { request, body, peer, site } = visit;
         let is_post = request.method == Method::POST;
         Answer::Now(match entry.verdict(now) {
             Verdict::Go(target) if !is_post => {
@@ -102,10 +102,17 @@ impl Front {
                 redirect(StatusCode::FOUND, target.location.clone(), request.headers)
             }
             Verdict::Smart(link) if !is_post || link.takes_post() => {
-                match self.service.decide(link, &self.knock(link, &request, peer, now)) {
-                    Some(step) => self.take(step, link, request, peer, now),
+                match self
+                    .service
+                    .access_checks
+                    .decide(link, &self.visit_request(link, &request, peer, now))
+                {
+                    Some(outcome) => self.answer_outcome(outcome, link, request, peer, now),
                     None => {
-                        return self.wait_at_the_gate(entry, Visit { request, body, peer, site });
+                        return self.wait_for_access_check(
+                            entry,
+                            LinkRequest { request, body, peer, site },
+                        );
                     }
                 }
             }
@@ -121,7 +128,7 @@ impl Front {
     fn elsewhere(&self, url: Option<&String>) -> Response {
         match url {
             None => Page::Unknown.response(),
-            Some(url) if self.service.blocklist_entry(url).is_some() => {
+            Some(url) if self.service.policies.blocklist_entry(url).is_some() => {
                 Page::Gone(Gone::Blocked).response()
             }
             Some(url) => redirect(StatusCode::FOUND, url.clone().into(), HeaderMap::new()),
@@ -129,12 +136,12 @@ impl Front {
     }
 
     #[cold]
-    fn wait_at_the_gate(self: &Arc<Self>, entry: Arc<Entry>, visit: Visit) -> Answer {
+    fn wait_for_access_check(self: &Arc<Self>, entry: Arc<Entry>, visit: LinkRequest) -> Answer {
         let this = self.clone();
         let answer = async move {
             match entry.verdict(this.service.now()) {
                 Verdict::Smart(link) => {
-                    this.at_the_gate(link, visit.request, visit.body, visit.peer).await
+                    this.check_access(link, visit.request, visit.body, visit.peer).await
                 }
                 _ => Page::Unavailable.response(),
             }
@@ -162,7 +169,7 @@ impl Front {
     }
 }
 
-impl Visit {
+impl LinkRequest {
     #[inline]
     fn path(&self) -> Cow<'_, str> {
         let path = code(&self.request.uri);

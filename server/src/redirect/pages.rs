@@ -11,10 +11,7 @@ use clicks::referrer_host;
 use model::{Problem, ProblemCode, encode_component, limits::FORWARDED_BYTES};
 use service::{Gone, Preview, Service, Unforwardable};
 
-use crate::{
-    http_core::{Rejection, secure},
-    web::ASSETS_PATH,
-};
+use crate::http_core::{ASSETS_PATH, Rejection, secure};
 
 #[derive(Clone, Copy)]
 pub enum Page {
@@ -106,7 +103,7 @@ impl Page {
 }
 
 /// The password or Continue form, with what was wrong with its last try.
-pub fn gate(asks_password: bool, request: &HeaderMap, refusal: Option<Problem>) -> Response {
+pub fn access_form(asks_password: bool, request: &HeaderMap, refusal: Option<Problem>) -> Response {
     // Without `form-action`: browsers hold the redirect that answers the form to it too, and
     // naming the destination there would give it away.
     const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -118,7 +115,7 @@ pub fn gate(asks_password: bool, request: &HeaderMap, refusal: Option<Problem>) 
     let wait = refusal.as_ref().and_then(|problem| problem.retry_after);
     let referrer = request.get(header::REFERER).and_then(|url| referrer_host(url.as_bytes()));
     let error = refusal.map(|problem| problem.detail);
-    let page = app::gate_page(ASSETS_PATH, asks_password, referrer, error);
+    let page = app::access_page(ASSETS_PATH, asks_password, referrer, error);
     let mut response =
         (status, [(header::CONTENT_SECURITY_POLICY, POLICY)], Html(page)).into_response();
     response.headers_mut().extend(wait.map(|seconds| (header::RETRY_AFTER, seconds.into())));
@@ -126,7 +123,8 @@ pub fn gate(asks_password: bool, request: &HeaderMap, refusal: Option<Problem>) 
 }
 
 pub fn preview(service: &Service, Preview { short_url, destinations }: Preview) -> Response {
-    let report = service.url(&format!("/app/report?link={}", encode_component(&short_url)));
+    let report =
+        service.settings.url(&format!("/app/report?link={}", encode_component(&short_url)));
     secured(Html(app::preview_page(ASSETS_PATH, short_url, destinations, report)).into_response())
 }
 

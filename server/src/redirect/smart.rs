@@ -7,43 +7,43 @@ use http::{HeaderValue, Method, StatusCode, header, request::Parts};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use model::{Problem, ProblemCode, Timestamp};
-use service::{Knock, Passage, Smart, Step};
+use service::{Redirect, SmartLink, VisitOutcome, VisitRequest};
 use url::form_urlencoded;
 
-use super::{Front, Page, is_prefetch, pages, redirect};
+use super::{Page, RedirectHandler, is_prefetch, pages, redirect};
 
 /// Room for the longest password, percent-encoded, and a referrer's host.
 const FORM_BYTES: usize = 4096;
 const FORM_TIME: Duration = Duration::from_secs(10);
 
-impl Front {
-    pub(super) fn knock<'a>(
+impl RedirectHandler {
+    pub(super) fn visit_request<'a>(
         &self,
-        link: &Smart,
+        link: &SmartLink,
         request: &'a Parts,
         peer: IpAddr,
         at: Timestamp,
-    ) -> Knock<'a> {
+    ) -> VisitRequest<'a> {
         let Parts { method, uri, headers, .. } = request;
         let address = self.proxies.client(peer, headers);
         let country =
-            || self.proxies.country(peer, headers).or_else(|| self.places.country(address));
+            || self.proxies.country(peer, headers).or_else(|| self.geoip.country(address));
         let languages = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok());
-        Knock {
+        VisitRequest {
             at,
             address,
             country: link.asks_country().then(country).flatten(),
             user_agent: headers.get(header::USER_AGENT).map_or(&[], HeaderValue::as_bytes),
             languages: languages.unwrap_or_default(),
             query: uri.query(),
-            is_probe: link.is_gated() && (method == Method::HEAD || is_prefetch(headers)),
+            is_probe: link.needs_access_check() && (method == Method::HEAD || is_prefetch(headers)),
         }
     }
 
     /// Answers a visit that the cached entry alone cannot decide.
-    pub(super) async fn at_the_gate(
+    pub(super) async fn check_access(
         &self,
-        link: &Smart,
+        link: &SmartLink,
         mut request: Parts,
         body: Incoming,
         peer: IpAddr,
@@ -56,20 +56,26 @@ impl Front {
             request.headers.extend(referrer.map(|url| (header::REFERER, url)));
         }
         let now = self.service.now();
-        let knock = self.knock(link, &request, peer, now);
-        let step = match &form {
-            Some(Ok(form)) => self.service.enter(link, &knock, &form.password).await,
-            Some(Err(problem)) => Err(problem.clone().into()),
-            None => self.service.approach(link, &knock).await,
-        };
-        match step {
-            // Whatever the link's own status, the form must not be sent on to the destination.
-            Ok(Step::Go(passage)) if form.is_some() => {
-                self.take(Step::Go(Passage { status: 303, ..passage }), link, request, peer, now)
+        let visit = self.visit_request(link, &request, peer, now);
+        let outcome = match &form {
+            Some(Ok(form)) => {
+                self.service.access_checks.submit_form(link, &visit, &form.password).await
             }
-            Ok(step) => self.take(step, link, request, peer, now),
+            Some(Err(problem)) => Err(problem.clone().into()),
+            None => self.service.access_checks.check(link, &visit).await,
+        };
+        match outcome {
+            // Whatever the link's own status, the form must not be sent on to the destination.
+            Ok(VisitOutcome::Go(redirect)) if form.is_some() => self.answer_outcome(
+                VisitOutcome::Go(Redirect { status: 303, ..redirect }),
+                link,
+                request,
+                peer,
+                now,
+            ),
+            Ok(outcome) => self.answer_outcome(outcome, link, request, peer, now),
             Err(service::Error::Refused(problem)) => {
-                pages::gate(link.has_password(), &request.headers, Some(problem))
+                pages::access_form(link.has_password(), &request.headers, Some(problem))
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot let a visitor through");
@@ -78,16 +84,16 @@ impl Front {
         }
     }
 
-    pub(super) fn take(
+    pub(super) fn answer_outcome(
         &self,
-        step: Step,
-        link: &Smart,
+        outcome: VisitOutcome,
+        link: &SmartLink,
         request: Parts,
         peer: IpAddr,
         now: Timestamp,
     ) -> Response {
-        match step {
-            Step::Go(Passage { location, variant, status, max_age }) => {
+        match outcome {
+            VisitOutcome::Go(Redirect { location, variant, status, max_age }) => {
                 self.count(&link.target, variant, &request, peer, now);
                 let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
                 let mut response = redirect(status, location, request.headers);
@@ -98,13 +104,15 @@ impl Front {
                 }
                 response
             }
-            Step::Fallback(location) => redirect(StatusCode::FOUND, location, request.headers),
-            Step::NotYet => Page::NotYet.response(),
-            Step::Gone(why) => Page::Gone(why).response(),
-            Step::Preview(Some(preview)) => pages::preview(&self.service, preview),
-            Step::Preview(None) => Page::NoPreview.response(),
-            Step::Unforwardable(why) => Page::Unforwardable(why).response(),
-            Step::Ask { password } => pages::gate(password, &request.headers, None),
+            VisitOutcome::Fallback(location) => {
+                redirect(StatusCode::FOUND, location, request.headers)
+            }
+            VisitOutcome::NotYet => Page::NotYet.response(),
+            VisitOutcome::Gone(why) => Page::Gone(why).response(),
+            VisitOutcome::Preview(Some(preview)) => pages::preview(&self.service, preview),
+            VisitOutcome::Preview(None) => Page::NoPreview.response(),
+            VisitOutcome::Unforwardable(why) => Page::Unforwardable(why).response(),
+            VisitOutcome::Ask { password } => pages::access_form(password, &request.headers, None),
         }
     }
 }

@@ -8,10 +8,7 @@ use axum::{
 };
 
 use super::Web;
-use crate::redirect::Page;
-
-/// Holds a hash of the content, so what is under it can be cached for good.
-pub const ASSETS_PATH: &str = concat!("/app/assets/", env!("ASSET_HASH"));
+use crate::{http_core::ASSETS_PATH, redirect::Page};
 
 struct Asset {
     name: &'static str,

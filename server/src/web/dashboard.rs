@@ -1,6 +1,6 @@
 //! Hands pages and server functions to Leptos.
 
-use app::{paths, ssr::Visit};
+use app::{paths, ssr::PageRequest};
 use axum::{
     body::{Body, Bytes, to_bytes},
     extract::{Request, State},
@@ -15,9 +15,9 @@ use tracing::Instrument;
 use super::{ASSETS_PATH, Rejection, Reply, Web, check_origin, refusals, tab};
 
 pub async fn page(State(web): State<Web>, request: Request) -> Reply<Response> {
-    let visit = web.visit(&request);
+    let page = web.page_request(&request);
     let is_private = paths::needs_session(request.uri().path());
-    let user = match visit.caller().await {
+    let user = match page.caller().await {
         Ok(caller) => Some(caller.user().clone()),
         Err(_) if !is_private => None,
         Err(Problem { code: ProblemCode::Unauthenticated, .. }) => {
@@ -27,10 +27,10 @@ pub async fn page(State(web): State<Web>, request: Request) -> Reply<Response> {
         Err(problem) => return Ok(problem_page(&problem)),
     };
     let account = user.as_ref().filter(|_| is_private).map(|user| user.id);
-    let is_https = web.service.base_url().scheme() == "https";
+    let is_https = web.service.settings.base_url.scheme() == "https";
     let context = move || {
-        provide_context(visit.boot(user.clone()));
-        provide_context(visit.clone());
+        provide_context(page.boot(user.clone()));
+        provide_context(page.clone());
     };
     let render = leptos_axum::render_app_async_with_context(context, || app::shell(ASSETS_PATH));
     let (mut head, body) = to_the_end(render(request)).await?;
@@ -51,8 +51,8 @@ pub async fn server_function(State(web): State<Web>, mut request: Request) -> Re
         ));
     }
     forget_last_form(request.headers_mut());
-    let visit = web.visit(&request);
-    let context = visit.clone();
+    let page = web.page_request(&request);
+    let context = page.clone();
     let call = leptos_axum::handle_server_fns_with_context(
         move || provide_context(context.clone()),
         request,
@@ -65,8 +65,10 @@ pub async fn server_function(State(web): State<Web>, mut request: Request) -> Re
     {
         let status = app::ssr::status_of(problem.code);
         if refusals::is_failed_validation(status) {
-            let caller = visit.caller().await.ok();
-            if let Err(limit) = web.service.note_refusal(visit.client.address, caller.as_ref()) {
+            let caller = page.caller().await.ok();
+            if let Err(limit) =
+                web.service.rate_limits.note_refusal(page.client.address, caller.as_ref())
+            {
                 let limit = Problem::from(limit);
                 return if is_page_wanted { Ok(problem_page(&limit)) } else { Err(limit.into()) };
             }
@@ -131,10 +133,10 @@ fn add_page_headers(headers: &mut HeaderMap, is_https: bool) {
 }
 
 impl Web {
-    pub(super) fn visit(&self, request: &Request) -> Visit {
+    pub(super) fn page_request(&self, request: &Request) -> PageRequest {
         // A layer that has looked the session up leaves it here.
-        if let Some(visit) = request.extensions().get::<Visit>() {
-            return visit.clone();
+        if let Some(page) = request.extensions().get::<PageRequest>() {
+            return page.clone();
         }
         let headers = request.headers();
         let user_agent = headers.get(header::USER_AGENT).map(|agent| agent.as_bytes().to_vec());
@@ -142,6 +144,6 @@ impl Web {
             address: self.client_address(request.extensions(), headers),
             user_agent: user_agent.unwrap_or_default(),
         };
-        Visit::new(self.service.clone(), client, headers)
+        PageRequest::new(self.service.clone(), client, headers)
     }
 }

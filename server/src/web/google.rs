@@ -18,17 +18,17 @@ const STATE: &str = "google.";
 pub async fn begin(State(web): State<Web>, request: Request) -> Reply<Response> {
     // Any site can link here, and must not be able to sign someone out by it.
     if !web
-        .visit(&request)
+        .page_request(&request)
         .caller()
         .await
         .is_err_and(|problem| problem.code == ProblemCode::Unauthenticated)
     {
         return Ok(Redirect::to(paths::LINKS).into_response());
     }
-    let (url, state) = web.service.begin_google_sign_in()?;
+    let (url, state) = web.service.firebase_sign_in.begin_with_google()?;
     let mut kept = format!("{STATE}{state}");
     if let Some(token) = parameter(request.uri(), "invitation") {
-        if let Err(error) = web.service.check_invitation(&token).await {
+        if let Err(error) = web.service.joining.check_invitation(&token).await {
             return Ok(refused(&web, error.into()));
         }
         kept = format!("{kept}.{token}");
@@ -38,15 +38,16 @@ pub async fn begin(State(web): State<Web>, request: Request) -> Reply<Response> 
 }
 
 pub async fn finish(State(web): State<Web>, request: Request) -> Response {
-    let visit = web.visit(&request);
+    let page = web.page_request(&request);
     let (state, code) = (parameter(request.uri(), "state"), parameter(request.uri(), "code"));
-    let kept = visit.session.as_deref().and_then(|cookie| cookie.strip_prefix(STATE));
+    let kept = page.session.as_deref().and_then(|cookie| cookie.strip_prefix(STATE));
     let part = |index| kept.and_then(|kept| kept.split('.').nth(index));
     let (expected, invitation) = (part(0), part(1));
     let signed_in = match code.filter(|_| state.is_some() && state.as_deref() == expected) {
         Some(code) => web
             .service
-            .finish_google_sign_in(&code, invitation, &visit.client)
+            .firebase_sign_in
+            .finish_with_google(&code, invitation, &page.client)
             .await
             .map_err(Problem::from),
         None => Err(Problem::new(

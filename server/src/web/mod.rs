@@ -11,8 +11,7 @@ use axum::{
     routing::{get, post},
 };
 
-pub use self::assets::ASSETS_PATH;
-use crate::http_core::{Rejection, Reply, Web, check_origin, refusals};
+use crate::http_core::{ASSETS_PATH, Rejection, Reply, Web, check_origin, refusals};
 
 pub fn routes() -> Router<Web> {
     Router::new()

@@ -40,18 +40,18 @@ pub async fn check_account(State(web): State<Web>, mut request: Request, next: N
     else {
         return next.run(request).await;
     };
-    let visit = web.visit(&request);
-    let refusal = match visit.caller().await {
+    let page = web.page_request(&request);
+    let refusal = match page.caller().await {
         Ok(caller) if caller.user().id != account => other_account(&caller.user().email),
         Err(problem) if problem.code != ProblemCode::Unauthenticated => problem,
         // With no session at all, each route has its own answer.
         _ => {
-            request.extensions_mut().insert(visit);
+            request.extensions_mut().insert(page);
             return next.run(request).await;
         }
     };
     // Not back to the form, whose page would now be the other account's. A reload sends it again.
-    match visit.wants_a_page {
+    match page.wants_a_page {
         true => problem_page(&refusal),
         false => Rejection::from(refusal).into_response(),
     }

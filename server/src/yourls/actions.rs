@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use model::{Link, NewLink, Problem, ProblemCode, decode_component, link_name};
 use serde_json::{Map, Value, json};
-use service::{Caller, Created, Error, Result, Service, same_site};
+use service::{Created, Error, Member, Result, Service, same_site};
 use url::Url;
 
 use super::{
@@ -20,7 +20,7 @@ const NOT_SIMPLE: &str = "Statistics need format=json or format=xml.";
 
 pub async fn run(
     service: &Service,
-    caller: &Caller,
+    caller: &Member,
     from: IpAddr,
     fields: &Fields,
 ) -> Result<Answer> {
@@ -62,7 +62,7 @@ pub async fn run(
 
 async fn shorten(
     service: &Service,
-    caller: &Caller,
+    caller: &Member,
     from: IpAddr,
     fields: &Fields,
 ) -> Result<Answer> {
@@ -74,16 +74,19 @@ async fn shorten(
         reuse: Some(true),
         ..NewLink::default()
     };
-    let Created { link, is_reused, .. } = match service.create_link(caller, new).await {
-        Err(Error::Refused(problem)) if is_failed_validation(problem.code) => {
-            service.note_refusal(from, Some(caller))?;
-            let is_loop = problem.code == ProblemCode::InvalidUrl
-                && url.and_then(web_url).is_some_and(|url| same_site(&url, service.base_url()));
-            let answer = Answer::refusal_to_shorten(problem);
-            return Ok(if is_loop { answer.with("code", "error:noloop") } else { answer });
-        }
-        created => created?,
-    };
+    let Created { link, is_reused, .. } =
+        match service.link_creator.create(&caller.editor()?, new).await {
+            Err(Error::Refused(problem)) if is_failed_validation(problem.code) => {
+                service.rate_limits.note_refusal(from, Some(caller))?;
+                let is_loop = problem.code == ProblemCode::InvalidUrl
+                    && url
+                        .and_then(web_url)
+                        .is_some_and(|url| same_site(&url, &service.settings.base_url));
+                let answer = Answer::refusal_to_shorten(problem);
+                return Ok(if is_loop { answer.with("code", "error:noloop") } else { answer });
+            }
+            created => created?,
+        };
     // A duplicate is a failure that carries the link, under a 200, so that tools still show it.
     let (status, code, message) = match is_reused {
         true => ("fail", "error:url", format!("That URL already exists, as {}", link.short_url)),
@@ -104,7 +107,7 @@ fn is_failed_validation(code: ProblemCode) -> bool {
     matches!(code, BlockedUrl | InvalidAlias | InvalidInput | InvalidUrl)
 }
 
-async fn stats(service: &Service, caller: &Caller, fields: &Fields) -> Result<Answer> {
+async fn stats(service: &Service, caller: &Member, fields: &Fields) -> Result<Answer> {
     let selection =
         Selection::new(fields.get("filter"), fields.number("start")?, fields.number("limit")?)?;
     let ranking = Ranking::read(service, caller, selection).await?;
@@ -116,13 +119,13 @@ async fn stats(service: &Service, caller: &Caller, fields: &Fields) -> Result<An
 }
 
 /// `shorturl` holds a short URL, or only its code.
-async fn named_link(service: &Service, caller: &Caller, fields: &Fields) -> Result<Link> {
+async fn named_link(service: &Service, caller: &Member, fields: &Fields) -> Result<Link> {
     let text = fields.get("shorturl").unwrap_or_default().trim();
-    let Some(url) = web_url(text) else { return service.link(caller, text).await };
+    let Some(url) = web_url(text) else { return service.link_finder.get(caller, text).await };
     // In a path a plus is a plus.
     let path = url.path().trim_start_matches('/').replace('+', "%2B");
-    let domain = url.host_str().filter(|_| !same_site(&url, service.base_url()));
-    service.link(caller, &link_name(&decode_component(&path), domain)).await
+    let domain = url.host_str().filter(|_| !same_site(&url, &service.settings.base_url));
+    service.link_finder.get(caller, &link_name(&decode_component(&path), domain)).await
 }
 
 fn web_url(text: &str) -> Option<Url> {

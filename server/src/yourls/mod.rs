@@ -14,7 +14,7 @@ use axum::{
     routing::get,
 };
 use model::{Problem, ProblemCode};
-use service::{Caller, Service};
+use service::{Actor, Service};
 
 use self::{
     answer::{Answer, Format},
@@ -34,8 +34,8 @@ async fn respond(State(web): State<Web>, request: Request) -> Response {
     let answer = async {
         body?;
         refuse_jsonp(&fields)?;
-        let caller = authenticate(&web.service, &fields).await?;
-        web.service.admit(&caller, shortens)?;
+        let caller = authenticate(&web.service, &fields).await?.enter_workspace();
+        web.service.rate_limits.admit(&caller, shortens)?;
         actions::run(&web.service, &caller, from, &fields).await
     };
     let refusal = if shortens { Answer::refusal_to_shorten } else { Answer::refusal };
@@ -52,9 +52,9 @@ fn refuse_jsonp(fields: &Fields) -> Result<(), Problem> {
     }
 }
 
-async fn authenticate(service: &Service, fields: &Fields) -> service::Result<Caller> {
+async fn authenticate(service: &Service, fields: &Fields) -> service::Result<Actor> {
     let detail = match (fields.get("signature"), fields.get("timestamp")) {
-        (Some(key), None) => return service.authenticate_bearer(key.trim()).await,
+        (Some(key), None) => return service.api_keys.authenticate_bearer(key.trim()).await,
         (Some(_), Some(_)) => {
             "Timed signatures are not offered: send an API key as `signature`, and no `timestamp`."
         }

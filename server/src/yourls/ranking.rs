@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use model::{Link, LinkQuery, Problem, limits};
-use service::{Caller, Result, Service};
+use service::{Member, Result, Service};
 
 /// A stretch of the links in some order.
 #[derive(Clone, Copy)]
@@ -41,11 +41,11 @@ pub struct Ranking {
 
 impl Ranking {
     /// The totals need every link, so the same pass picks the selected ones.
-    pub async fn read(service: &Service, caller: &Caller, selection: Selection) -> Result<Self> {
+    pub async fn read(service: &Service, caller: &Member, selection: Selection) -> Result<Self> {
         let (mut links, mut clicks, mut leaders) = (0, 0_u64, BTreeMap::new());
         let mut query = LinkQuery { limit: Some(limits::LARGEST_PAGE), ..LinkQuery::default() };
         loop {
-            let page = service.list_links(caller, &query).await?;
+            let page = service.link_finder.list(caller, &query).await?;
             for link in page.links {
                 links += 1;
                 clicks = clicks.saturating_add(link.click_count);

@@ -33,7 +33,7 @@ fn recheck(deployment: &Deployment) {
     let (store, clock) = (deployment.store(), Clock::new(Timestamp::now));
     wait(async {
         let service = Service::new(store, settings, None, clock, Random::new(rand::fill));
-        service.recheck(&Fetcher::new(network, limits).unwrap()).await.unwrap();
+        service.checks.recheck(&Fetcher::new(network, limits).unwrap()).await.unwrap();
     });
 }
 

@@ -47,7 +47,7 @@ fn key_create_prints_only_a_key_which_works_until_it_is_revoked() {
 }
 
 #[test]
-fn check_finds_a_lost_index_row_and_repair_mends_it() {
+fn check_finds_a_lost_index_row_and_repair_fixes_it() {
     let app = TestApp::embedded(&[]);
     let (cli, user) = (&app.deployment, app.user());
     let code = user.new_link();
@@ -73,8 +73,8 @@ fn check_promises_no_repair_of_a_damaged_link() {
     let damaged = Fields::new().text("long_url", DESTINATION).put(Table::Urls, "damaged", 1);
     wait(cli.store().write(damaged)).unwrap();
     for (command, verdict) in [
-        (&["check"][..], "--repair mends 0 of them"),
-        (&["check", "--repair"][..], "0 of 1 rows mended"),
+        (&["check"][..], "--repair fixes 0 of them"),
+        (&["check", "--repair"][..], "0 of 1 rows fixed"),
     ] {
         let checked = cli.run(command);
         assert_eq!(checked.status.code(), Some(1));

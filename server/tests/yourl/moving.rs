@@ -29,7 +29,7 @@ fn exported(deployment: &Deployment, owner: &str) -> Vec<Value> {
 }
 
 #[test]
-fn import_fails_for_a_refused_row_and_saves_it_for_mending() {
+fn import_fails_for_a_refused_row_and_saves_it_for_fixing() {
     let (deployment, owner) = with_owner();
     fs::write(path(&deployment, "old.csv"), MIXED).unwrap();
     let import = |file| deployment.run(&["import", file, "--owner", &owner]);

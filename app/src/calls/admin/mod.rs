@@ -12,7 +12,7 @@ pub use self::board::{Board, Form, Input, Row, form_id};
 #[cfg(feature = "ssr")]
 pub use self::tabs::hosts_loaded;
 #[cfg(feature = "ssr")]
-use crate::ssr::{Visit, announce, keeping};
+use crate::ssr::{PageRequest, announce, keeping};
 use crate::{Failure, Outcome};
 
 /// Their names in addresses, with their labels.
@@ -31,7 +31,7 @@ pub const FORM: &str = "form";
 
 #[server(prefix = "/api/fn", endpoint = "view_admin", input = Json)]
 pub async fn view_admin(tab: String, q: String, cursor: Option<String>) -> Result<Board, Failure> {
-    let (service, caller) = Visit::signed_in().await?;
+    let (service, caller) = PageRequest::signed_in().await?;
     let board = tabs::board(&service, &caller, &tab, q.trim(), cursor.as_deref()).await?;
     let label = TABS.iter().find(|(name, _)| tab.starts_with(name)).map_or("", |(_, label)| label);
     Ok(Board { label: label.into(), now: service.now(), ..board })
@@ -44,9 +44,9 @@ pub async fn administer(
     #[server(default)] values: BTreeMap<String, String>,
 ) -> Result<Outcome, Failure> {
     let act = async {
-        let (service, caller) = Visit::writing().await?;
+        let (service, caller) = PageRequest::writing().await?;
         let sent = tabs::Sent { verb: &verb, subject: &subject, values: &values };
-        Ok::<_, Failure>(tabs::act(&service, &caller, sent).await?)
+        Ok::<_, Failure>(tabs::act(&service, &caller.actor().user_admin()?, sent).await?)
     };
     act.await.map(announce).map_err(|failure| {
         let id = form_id(&verb, &subject);

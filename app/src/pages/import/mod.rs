@@ -89,7 +89,7 @@ fn drop_zone(transfer: Transfer) -> AnyView {
     let take = move || {
         if let Some(input) = input.get() {
             untrack(|| transfer.choose(&input));
-            // Or choosing the same file again, once it is mended, would be no change.
+            // Or choosing the same file again, once it is fixed, would be no change.
             input.set_value("");
         }
     };

@@ -206,7 +206,7 @@ fn is_missing(error: &io::Error) -> bool {
 }
 
 /// Takes real blocks now: a write to a sparse mapping dies of SIGBUS when the disk is full.
-/// A file system that copies on write can still run out, as docs/limits.md says.
+/// A file system that copies on write can still run out, as docs/reference/operations.md says.
 fn allocate(mut file: &File, size: usize) -> io::Result<()> {
     match rustix::fs::fallocate(file, FallocateFlags::empty(), 0, size as u64) {
         Err(Errno::OPNOTSUPP | Errno::NOSYS) => {

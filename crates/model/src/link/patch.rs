@@ -1,11 +1,11 @@
 //! What a create or an edit asks for.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Rule, Variant};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", schema(examples(json!({
@@ -80,25 +80,46 @@ pub struct LinkPatch {
 /// A create is a patch of a blank link.
 impl From<NewLink> for LinkPatch {
     fn from(new: NewLink) -> Self {
+        // Without `..`, so that a new field does not compile until it is passed on.
+        let NewLink {
+            long_url,
+            alias,
+            domain,
+            title,
+            note,
+            tags,
+            expires_at,
+            starts_at,
+            max_clicks,
+            confirm,
+            fallback_url,
+            password,
+            forward_query,
+            forward_path,
+            redirect_status,
+            rules,
+            variants,
+            reuse: _,
+        } = new;
         Self {
-            long_url: Change::set(new.long_url),
-            alias: new.alias.map_or(Change::Keep, Change::set),
-            domain: Change::To(new.domain),
-            title: Change::To(new.title),
-            note: Change::To(new.note),
-            tags: Change::To(new.tags),
-            expires_at: Change::To(new.expires_at),
+            long_url: Change::set(long_url),
+            alias: alias.map_or(Change::Keep, Change::set),
+            domain: Change::To(domain),
+            title: Change::To(title),
+            note: Change::To(note),
+            tags: Change::To(tags),
+            expires_at: Change::To(expires_at),
             is_active: Change::set(true),
-            starts_at: Change::To(new.starts_at),
-            max_clicks: Change::To(new.max_clicks),
-            confirm: Change::To(new.confirm),
-            fallback_url: Change::To(new.fallback_url),
-            password: Change::To(new.password),
-            forward_query: Change::To(new.forward_query),
-            forward_path: Change::To(new.forward_path),
-            redirect_status: Change::To(new.redirect_status),
-            rules: Change::To(new.rules),
-            variants: Change::To(new.variants),
+            starts_at: Change::To(starts_at),
+            max_clicks: Change::To(max_clicks),
+            confirm: Change::To(confirm),
+            fallback_url: Change::To(fallback_url),
+            password: Change::To(password),
+            forward_query: Change::To(forward_query),
+            forward_path: Change::To(forward_path),
+            redirect_status: Change::To(redirect_status),
+            rules: Change::To(rules),
+            variants: Change::To(variants),
             if_version: None,
         }
     }

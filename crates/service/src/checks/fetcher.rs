@@ -20,12 +20,12 @@ use crate::outbound::{causes, describe};
 
 const USER_AGENT: &str =
     concat!("Mozilla/5.0 (compatible; YouRLbot/", env!("CARGO_PKG_VERSION"), "; link checker)");
-/// Hosts whose turns, or whose counts in a recheck, are remembered.
+/// Hosts whose next slots, or whose counts in a recheck, are remembered.
 pub(super) const HOSTS_REMEMBERED: u64 = 100_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct FetchLimits {
-    /// For a page with all its redirects. Waiting for a host's turn is not counted.
+    /// For a page with all its redirects. Waiting for a host's next slot is not counted.
     pub time: Duration,
     pub redirects: usize,
     /// How much of a page is searched for its title.
@@ -64,7 +64,7 @@ pub struct Fetcher {
     network: Network,
     pub(super) limits: FetchLimits,
     /// When each host may next be visited.
-    turns: Cache<String, Arc<Mutex<Instant>>>,
+    slots: Cache<String, Arc<Mutex<Instant>>>,
 }
 
 impl Fetcher {
@@ -78,9 +78,9 @@ impl Fetcher {
             .user_agent(USER_AGENT)
             .build()
             .map_err(describe)?;
-        let turns = Cache::builder().max_capacity(HOSTS_REMEMBERED);
-        let turns = turns.time_to_idle(Duration::from_secs(60)).build();
-        Ok(Self { client, network, limits, turns })
+        let slots = Cache::builder().max_capacity(HOSTS_REMEMBERED);
+        let slots = slots.time_to_idle(Duration::from_secs(60)).build();
+        Ok(Self { client, network, limits, slots })
     }
 
     /// The status after any redirects. It asks with GET, since many servers mishandle HEAD.
@@ -115,7 +115,7 @@ impl Fetcher {
             let host = web_host(&url).ok_or(Unfetched::NotWeb)?;
             self.network.check_literal(&url).map_err(|why| Unfetched::NotPublic(why.0))?;
             if last_host.as_ref() != Some(&host) {
-                sleep_until(self.take_turn(&host, Instant::now())).await;
+                sleep_until(self.reserve_slot(&host, Instant::now())).await;
             }
             last_host = Some(host);
 
@@ -133,12 +133,12 @@ impl Fetcher {
         Err(Unfetched::TooManyRedirects)
     }
 
-    fn take_turn(&self, host: &str, now: Instant) -> Instant {
-        let next = self.turns.get_with_by_ref(host, || Arc::new(Mutex::new(now)));
+    fn reserve_slot(&self, host: &str, now: Instant) -> Instant {
+        let next = self.slots.get_with_by_ref(host, || Arc::new(Mutex::new(now)));
         let mut next = next.lock();
-        let turn = now.max(*next);
-        *next = turn + self.limits.pause;
-        turn
+        let slot = now.max(*next);
+        *next = slot + self.limits.pause;
+        slot
     }
 }
 
@@ -169,10 +169,10 @@ mod tests {
     fn visits_to_one_host_are_a_pause_apart_and_hold_up_no_other_host() {
         let fetcher = Fetcher::new(Network::internet(), FetchLimits::DEFAULT).unwrap();
         let start = Instant::now();
-        let turn = |host, second| {
-            (fetcher.take_turn(host, start + Duration::from_secs(second)) - start).as_secs()
+        let slot = |host, second| {
+            (fetcher.reserve_slot(host, start + Duration::from_secs(second)) - start).as_secs()
         };
-        let turns = [turn("a", 0), turn("a", 0), turn("b", 0), turn("a", 1), turn("a", 9)];
-        assert_eq!(turns, [0, 1, 0, 2, 9]);
+        let slots = [slot("a", 0), slot("a", 0), slot("b", 0), slot("a", 1), slot("a", 9)];
+        assert_eq!(slots, [0, 1, 0, 2, 9]);
     }
 }

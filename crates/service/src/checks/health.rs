@@ -1,17 +1,15 @@
-//! What is known to be wrong with destinations. A link with nothing wrong has no row.
-
-use std::collections::HashMap;
+//! Saves what a visit found wrong with a destination.
 
 use http::StatusCode;
 use model::LinkId;
 use store::{Fields, Row, Table, Write};
 
-use super::{Unfetched, fetchable};
-use crate::{Result, Service, links::Record, text::digest};
+use super::{DestinationChecks, fetcher::Unfetched};
+use crate::{Result, stored_link::is_about, text::digest};
 
 /// What one visit found wrong.
 #[derive(Clone)]
-pub(super) struct Fault {
+pub struct Fault {
     problem: String,
     /// Otherwise it may be a passing fault, or one of our own network, and counts the second time.
     is_certain: bool,
@@ -38,29 +36,13 @@ impl Fault {
     }
 }
 
-impl Service {
-    /// A sentence for each of these links whose present destination was found broken.
-    pub(crate) async fn broken_links(&self, records: &[Record]) -> Result<HashMap<LinkId, String>> {
-        if !self.settings.check_destinations {
-            return Ok(HashMap::new());
-        }
-        let keys = records.iter().map(|record| record.link.id.to_string()).collect();
-        let rows = self.store.get_many(Table::LinkHealth, keys).await?;
-        let broken = |record: &Record| {
-            let row = rows.get(&record.link.id.to_string())?;
-            let applies = is_about(row, fetchable(record)?) && row.bytes("is_broken") == b"true";
-            let problem = String::from_utf8_lossy(row.bytes("problem")).into_owned();
-            applies.then_some((record.link.id, problem))
-        };
-        Ok(records.iter().filter_map(broken).collect())
-    }
-
+impl DestinationChecks {
     /// Each finding is a link, the URL that was visited for it, and what was wrong there.
     pub(super) async fn save_health(
         &self,
         findings: Vec<(LinkId, String, Option<Fault>)>,
     ) -> Result<()> {
-        let (store, now) = (self.store.patient(), self.stamp());
+        let (store, now) = (self.store.patient(), self.context.stamp());
         let keys = findings.iter().map(|(id, ..)| id.to_string()).collect();
         let rows = store.get_many(Table::LinkHealth, keys).await?;
         let (mut writes, mut faulty) = (Vec::new(), Vec::new());
@@ -83,14 +65,10 @@ impl Service {
         store.write_all(writes).await?;
 
         // A link that was deleted during its visit must leave nothing behind.
-        let live = self.links_by_id(faulty.clone()).await?;
+        let live = self.stored_links.by_id(faulty.clone()).await?;
         faulty.retain(|id| !live.contains_key(id));
         let deletes = faulty.iter().map(|id| Write::delete(Table::LinkHealth, id.to_string()));
         let deletes: Vec<_> = deletes.collect();
         Ok(store.write_all(deletes).await?)
     }
-}
-
-fn is_about(row: &Row, url: &str) -> bool {
-    row.bytes("destination") == digest(url).as_bytes()
 }

@@ -1,5 +1,5 @@
-//! Optional looks at destinations: Safe Browsing before a link is saved, and afterwards its
-//! page's title and whether that page still works. No failure here fails a use case.
+//! Optional visits to destinations: for a new link's title, and to see that its page still works.
+//! No failure here fails a use case.
 
 mod fetcher;
 mod guard;
@@ -7,46 +7,44 @@ mod health;
 mod html;
 mod recheck;
 mod round;
-mod safe_browsing;
 mod titles;
 
-use std::{future, time::Duration};
+use std::{future, sync::Arc, time::Duration};
 
+use clicks::Reports;
 use futures::future::{join, join_all};
+use store::{Store, boxed};
 
-pub(crate) use self::safe_browsing::listed_as;
 pub use self::{
     fetcher::{FetchLimits, Fetcher, Unfetched},
     guard::{LookUp, Network},
-    safe_browsing::SafeBrowsing,
-    titles::WAITING_TITLES,
 };
-use self::{safe_browsing::Lookups, titles::Titles};
-use crate::{Service, Settings, links::Record};
+use crate::{
+    context::Context,
+    links::{LinkUpdater, TitleQueue},
+    settings::Settings,
+    stored_link::StoredLinks,
+};
 
 /// For titles, and as many again for the recheck.
-const FETCHES_AT_ONCE: usize = 8;
+pub const FETCHES_AT_ONCE: usize = 8;
 /// How often an instance asks whether a recheck is due.
 const POLL: Duration = Duration::from_secs(10 * 60);
 
-pub(crate) struct Checks {
-    lookups: Option<Lookups>,
-    titles: Titles,
+pub struct DestinationChecks {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) reports: Arc<Reports>,
+    pub(crate) stored_links: Arc<StoredLinks>,
+    pub(crate) link_updater: Arc<LinkUpdater>,
+    pub(crate) title_queue: Arc<TitleQueue>,
 }
 
-impl Checks {
-    pub(crate) fn new(settings: &Settings) -> Self {
-        let lookups = settings.safe_browsing.as_ref().and_then(|config| {
-            let lookups = Lookups::new(config);
-            lookups.inspect_err(|cause| tracing::error!(%cause, "Safe Browsing is off")).ok()
-        });
-        Self { lookups, titles: Titles::default() }
-    }
-}
-
-impl Service {
+impl DestinationChecks {
     /// Fetches titles and rechecks destinations, if the operator wants that. It never returns,
     /// and may be dropped at any point.
+    #[boxed]
     pub async fn keep_checking(&self) {
         if self.settings.check_destinations {
             match Fetcher::new(Network::internet(), FetchLimits::DEFAULT) {
@@ -57,6 +55,7 @@ impl Service {
         future::pending().await
     }
 
+    #[boxed]
     pub async fn keep_checking_with(&self, fetcher: &Fetcher) {
         let mut titles = Vec::new();
         for _ in 0..FETCHES_AT_ONCE {
@@ -73,10 +72,4 @@ impl Service {
             tokio::time::sleep(POLL).await;
         }
     }
-}
-
-/// The URL to visit for a link. A limited link's page may work only once, so it has none.
-fn fetchable(record: &Record) -> Option<&str> {
-    let details = record.details.as_ref()?;
-    record.max_clicks().is_none().then_some(details.long_url.as_str())
 }

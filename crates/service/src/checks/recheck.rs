@@ -7,15 +7,15 @@ use http::StatusCode;
 use jiff::SignedDuration;
 use model::LinkId;
 use moka::sync::Cache;
-use store::{Row, Table};
+use store::{Row, Table, boxed};
 use url::Url;
 
 use super::{
-    FETCHES_AT_ONCE, Fetcher, fetchable,
-    fetcher::{HOSTS_REMEMBERED, web_host},
+    DestinationChecks, FETCHES_AT_ONCE,
+    fetcher::{Fetcher, HOSTS_REMEMBERED, web_host},
     health::Fault,
 };
-use crate::{Result, Service};
+use crate::{Result, stored_link::fetchable};
 
 /// A link is rechecked for this long after a person's click.
 const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -24,8 +24,9 @@ const LINKS_AT_ONCE: usize = 250;
 /// The links that lead to each of one host's URLs.
 type Pages = BTreeMap<String, Vec<LinkId>>;
 
-impl Service {
+impl DestinationChecks {
     /// Does the day's recheck, unless it is done or another instance is at it.
+    #[boxed]
     pub async fn recheck(&self, fetcher: &Fetcher) -> Result<()> {
         let Some(mut round) = self.claim_round().await? else { return Ok(()) };
         let visits = Cache::new(HOSTS_REMEMBERED);
@@ -47,7 +48,7 @@ impl Service {
 
     /// The destinations of those of these links that were clicked lately, by host.
     async fn due(&self, totals: &[Row]) -> Result<BTreeMap<String, Pages>> {
-        let now = self.now();
+        let now = self.context.now();
         let ids: Vec<LinkId> = totals.iter().filter_map(|row| row.key.parse().ok()).collect();
         let mut recent = Vec::new();
         for (&id, counts) in ids.iter().zip(self.reports.counts(&ids, now).await?) {
@@ -56,7 +57,7 @@ impl Service {
             }
         }
         let mut hosts: BTreeMap<String, Pages> = BTreeMap::new();
-        for (id, record) in self.links_by_id(recent).await? {
+        for (id, record) in self.stored_links.by_id(recent).await? {
             if let Some(url) = fetchable(&record)
                 && let Some(host) = Url::parse(url).ok().as_ref().and_then(web_host)
             {

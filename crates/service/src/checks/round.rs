@@ -4,7 +4,8 @@ use jiff::SignedDuration;
 use model::{LinkId, Timestamp};
 use store::{Decision, Fields, KeyRange, Row, Table};
 
-use crate::{Result, Service};
+use super::DestinationChecks;
+use crate::Result;
 
 const KEY: &str = "recheck";
 const EVERY: SignedDuration = SignedDuration::from_hours(24);
@@ -64,11 +65,11 @@ impl Round {
     }
 }
 
-impl Service {
+impl DestinationChecks {
     /// A new round if one is due, or one that its holder has abandoned.
     pub(super) async fn claim_round(&self) -> Result<Option<Round>> {
-        let (now, holder) = (self.stamp(), self.random.u64());
-        let (held_until, origin) = (lease_end(now), LinkId::draw(&self.random).to_string());
+        let (now, holder) = (self.context.stamp(), self.context.nonce());
+        let (held_until, origin) = (lease_end(now), LinkId::draw(&self.context.random).to_string());
         let next = Some(origin.clone());
         let fresh = Round { began_at: now, origin, next, has_wrapped: false, holder, held_until };
         let decide = |row: Option<&Row>| {
@@ -89,7 +90,7 @@ impl Service {
 
     /// Saves its progress and renews its lease. False if another instance has taken it over.
     pub(super) async fn save_round(&self, round: &Round) -> Result<bool> {
-        let renewed = Round { held_until: lease_end(self.stamp()), ..round.clone() };
+        let renewed = Round { held_until: lease_end(self.context.stamp()), ..round.clone() };
         let decide = |row: Option<&Row>| {
             Ok(match row.map(Round::read).transpose()? {
                 Some(stored) if stored.holder == round.holder => {
@@ -98,7 +99,7 @@ impl Service {
                 _ => Decision::Leave(false),
             })
         };
-        Ok(self.store.patient().update(Table::System, KEY, self.random.u64(), decide).await?)
+        Ok(self.store.patient().update(Table::System, KEY, self.context.nonce(), decide).await?)
     }
 }
 

@@ -17,7 +17,13 @@ use model::{Clock, LinkId, NewLink, ProblemCode, Random, Timestamp};
 use store::Store;
 
 use self::samples::{COUNTRIES, LINKS, REFERRERS, USER_AGENTS, pick};
-use crate::{Caller, Error, NewUser, Result, Service, Settings};
+use crate::{
+    Error, Result,
+    roles::{Editor, Operator},
+    service::Service,
+    settings::Settings,
+    users::NewUser,
+};
 
 pub const EMAIL: &str = "demo@example.com";
 
@@ -38,6 +44,7 @@ impl Demo {
     /// Returns the password of the demo's user.
     pub async fn fill(
         &self,
+        operator: &Operator,
         store: Store,
         settings: Settings,
         journal: Journal,
@@ -52,22 +59,26 @@ impl Demo {
         });
         let service =
             Service::new(store.clone(), settings, None, clock.clone(), self.random.clone());
-        if !service.users().await?.is_empty() {
+        if !service.operator.users(operator).await?.is_empty() {
             let detail = "This data folder is in use. The demo needs an empty one: choose it with --data-dir.";
             return Err(Error::new(ProblemCode::Forbidden, detail));
         }
         let password = self.random.base62(16);
         let (email, name) = (EMAIL.to_owned(), Some("Demo account".to_owned()));
         service
-            .add_user(NewUser {
-                email,
-                name,
-                password: Some(password.clone()),
-                is_admin: true,
-                tier: None,
-            })
+            .operator
+            .add_user(
+                operator,
+                NewUser {
+                    email,
+                    name,
+                    password: Some(password.clone()),
+                    is_admin: true,
+                    tier: None,
+                },
+            )
             .await?;
-        let caller = service.act_as(EMAIL).await?;
+        let caller = service.operator.act_as(operator, EMAIL).await?.enter_workspace().editor()?;
 
         // One at a time and backwards for the named ones, so that the first tops the list.
         let create = |index| create(&service, &caller, index);
@@ -125,7 +136,7 @@ impl Demo {
     fn click(
         &self,
         recorder: &Recorder,
-        caller: &Caller,
+        caller: &Editor,
         links: &[LinkId],
         at: Timestamp,
         today: u64,
@@ -135,12 +146,12 @@ impl Demo {
         let traits = visitor.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16;
         // Each link gets fewer clicks than the one before.
         let evenly = (self.random.u64() >> 11) as f64 / (1_u64 << 53) as f64;
-        let place = ((links.len() + 1) as f64).powf(evenly) as usize;
-        let Some(&link) = links.get(place.saturating_sub(1)) else { return };
-        let is_qr = self.random.u64().is_multiple_of(if place == 3 { 2 } else { 25 });
+        let rank = ((links.len() + 1) as f64).powf(evenly) as usize;
+        let Some(&link) = links.get(rank.saturating_sub(1)) else { return };
+        let is_qr = self.random.u64().is_multiple_of(if rank == 3 { 2 } else { 25 });
         recorder.record(&Request {
             link,
-            owner: caller.user().id,
+            owner: caller.workspace().id,
             at,
             is_head: false,
             is_prefetch: false,
@@ -155,7 +166,7 @@ impl Demo {
     }
 }
 
-async fn create(service: &Service, caller: &Caller, index: usize) -> Result<LinkId> {
+async fn create(service: &Service, caller: &Editor, index: usize) -> Result<LinkId> {
     let (alias, title, path, tag) = LINKS[index % LINKS.len()];
     let new = NewLink {
         long_url: format!("https://example.com/{path}"),
@@ -164,8 +175,8 @@ async fn create(service: &Service, caller: &Caller, index: usize) -> Result<Link
         tags: Some(vec!["sample".into(), tag.into()]),
         ..NewLink::default()
     };
-    let code = service.create_link(caller, new).await?.link.short_code;
-    Ok(service.own_link(caller, &code).await?.1.link.id)
+    let code = service.link_creator.create(caller, new).await?.link.short_code;
+    Ok(service.stored_links.own(caller.workspace(), &code).await?.1.link.id)
 }
 
 fn at(millis: i64) -> Timestamp {

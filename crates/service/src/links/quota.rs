@@ -1,12 +1,19 @@
-//! The daily quota: a count for each user and UTC day.
+//! The daily quota: a count for each workspace and UTC day.
+
+use std::sync::Arc;
 
 use futures::{FutureExt, future::BoxFuture};
 use jiff::{ToSpan, tz::TimeZone};
-use model::{Problem, ProblemCode, Quota, Timestamp, UserId};
-use store::Table;
+use model::{Problem, ProblemCode, Quota, Timestamp, WorkspaceId};
+use store::{Store, Table, boxed};
 
-use super::counters::{Counter, Request};
-use crate::{Caller, Error, Result, Service};
+use crate::{
+    Error, Result,
+    context::Context,
+    roles::{Member, Workspace},
+    settings::Settings,
+    stored_link::{Counter, CounterRequest, Counters},
+};
 
 const CREATED: Counter = Counter { table: Table::UsersCounters, column: "created_count" };
 
@@ -15,7 +22,7 @@ pub struct Charge {
     pub row: String,
     /// How many of the links are paid for.
     pub granted: usize,
-    /// The count of a user with no limit, which decides nothing and so is written meanwhile.
+    /// The count of a workspace with no limit, which decides nothing and so is written meanwhile.
     counting: Option<BoxFuture<'static, Result<u64>>>,
 }
 
@@ -29,28 +36,37 @@ impl Charge {
     }
 }
 
-impl Service {
-    pub async fn quota(&self, caller: &Caller) -> Result<Quota> {
-        let now = self.now();
-        let row = self.store.get(CREATED.table, &key(caller.user.id, now)).await?;
-        let limit = self.settings.daily_links.of(caller.user.tier);
+pub struct Quotas {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) counters: Arc<Counters>,
+}
+
+impl Quotas {
+    #[boxed]
+    pub async fn get(&self, caller: &Member) -> Result<Quota> {
+        let now = self.context.now();
+        let row = self.store.get(CREATED.table, &key(caller.workspace().id, now)).await?;
+        let limit = self.settings.daily_links.of(caller.workspace().tier);
         Ok(Quota { used: CREATED.read(row.as_ref())?, limit, resets_at: next_midnight(now) })
     }
 
     /// Pays for as many of `links` as the quota leaves.
-    pub(super) async fn charge(&self, caller: &Caller, links: usize) -> Result<Charge> {
-        let row = key(caller.user.id, self.now());
-        let limit = self.settings.daily_links.of(caller.user.tier);
-        let request = Request::Take { count: links as u64, limit: limit.unwrap_or(u64::MAX) };
-        let granted = self.count(CREATED, row.clone(), request);
+    pub(super) async fn charge(&self, workspace: &Workspace, links: usize) -> Result<Charge> {
+        let row = key(workspace.id, self.context.now());
+        let limit = self.settings.daily_links.of(workspace.tier);
+        let request =
+            CounterRequest::Take { count: links as u64, limit: limit.unwrap_or(u64::MAX) };
+        let granted = self.counters.request(CREATED, row.clone(), request);
         Ok(match limit {
             Some(_) => Charge { row, granted: granted.await? as usize, counting: None },
             None => Charge { row, granted: links, counting: Some(granted.boxed()) },
         })
     }
 
-    pub(crate) fn over_quota(&self, caller: &Caller) -> Problem {
-        let (now, tier) = (self.now(), caller.user.tier);
+    pub(super) fn over_quota(&self, workspace: &Workspace) -> Problem {
+        let (now, tier) = (self.context.now(), workspace.tier);
         let limit = self.settings.daily_links.of(tier).unwrap_or(u64::MAX);
         let detail = format!(
             "The {tier} tier allows {limit} new links a day, and today's are used up. \
@@ -61,19 +77,21 @@ impl Service {
     }
 
     pub(super) async fn refund(&self, row: String, links: usize) {
-        if let Err(error) = self.count(CREATED, row, Request::GiveBack(links as u64)).await {
+        if let Err(error) =
+            self.counters.request(CREATED, row, CounterRequest::GiveBack(links as u64)).await
+        {
             tracing::warn!(%error, "a failed create could not be refunded");
         }
     }
 }
 
 /// Whether a row's day lies before that of `time`.
-pub fn is_before(row: &str, time: Timestamp) -> bool {
+pub fn is_quota_row_before(row: &str, time: Timestamp) -> bool {
     row.split_once('#').is_some_and(|(_, then)| then < day(time).as_str())
 }
 
-fn key(user: UserId, now: Timestamp) -> String {
-    format!("{user}#{}", day(now))
+fn key(workspace: WorkspaceId, now: Timestamp) -> String {
+    format!("{workspace}#{}", day(now))
 }
 
 fn day(time: Timestamp) -> String {

@@ -1,14 +1,24 @@
 //! Makes a create repeatable. A link whose code and id follow from a stored secret is found
 //! again by the next attempt, wherever the last one died, so no outcome has to be recorded.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
 use model::{LinkId, NewLink, Problem, ProblemCode, Random, Timestamp, limits};
 use sha2::{Digest, Sha256};
-use store::{Decision, Fields, Row, Table};
+use store::{Decision, Fields, Row, Store, Table};
 
-use super::{Details, claim::CODE_CHARS};
-use crate::{Caller, Error, Result, Service, text::digest};
+use super::fingerprint::Fingerprint;
+use crate::{
+    Error, Result,
+    context::Context,
+    passwords::Passwords,
+    roles::Workspace,
+    stored_link::{CODE_CHARS, Details},
+    text::digest,
+};
 
 /// How long an idempotency key is remembered.
 pub const KEY_SECONDS: i64 = 24 * 3600;
@@ -29,7 +39,7 @@ impl Seed {
     }
 
     /// The seed of an imported row that has no code.
-    pub(super) fn of_row(&self, it: &Details, created_at: Option<Timestamp>) -> Result<Self> {
+    pub fn of_row(&self, it: &Details, created_at: Option<Timestamp>) -> Result<Self> {
         let row = (
             &it.long_url,
             &it.title,
@@ -42,8 +52,8 @@ impl Seed {
         Ok(self.with(serde_json::to_vec(&row).map_err(Error::internal)?))
     }
 
-    pub(super) fn of_link(&self, link: NewLink) -> Self {
-        let Fingerprint { links, passwords } = Fingerprint::of(&[link]);
+    pub fn of_link(&self, link: NewLink) -> Self {
+        let Fingerprint { links, passwords, .. } = Fingerprint::of(&[link]);
         self.with(links).with(passwords.unwrap_or_default())
     }
 
@@ -65,11 +75,17 @@ impl Seed {
     }
 }
 
-impl Service {
+pub struct Seeds {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) passwords: Arc<Passwords>,
+}
+
+impl Seeds {
     /// The seed of an `Idempotency-Key`, which must come with the same links each time.
-    pub(super) async fn seed_of_key(
+    pub(super) async fn of_key(
         &self,
-        caller: &Caller,
+        workspace: &Workspace,
         key: &str,
         request: &Fingerprint,
     ) -> Result<Seed> {
@@ -77,13 +93,13 @@ impl Service {
             Some(passwords) => Some(self.passwords.hash_any(passwords.clone()).await?),
             None => None,
         };
-        let (now, fresh) = (self.stamp(), self.random.base62(40));
+        let (now, fresh) = (self.context.stamp(), self.context.random.base62(40));
         let decide = |row: Option<&Row>| {
             if let Some(row) = row
                 && now.duration_since(row.required::<Timestamp>("created_at")?).as_secs()
                     < KEY_SECONDS
             {
-                let is_same = row.bytes("request") == request.links.as_bytes();
+                let is_same = request.matches(row.bytes("request"));
                 let held = (row.required::<String>("seed")?, row.optional::<String>("passwords")?);
                 return Ok(Decision::Leave(is_same.then_some(held)));
             }
@@ -94,9 +110,9 @@ impl Service {
                 .text("created_at", now);
             Ok(Decision::Write(fields, Some((fresh.clone(), None))))
         };
-        let row = format!("{}#{}", caller.user.id, digest(key));
+        let row = format!("{}#{}", workspace.id, digest(key));
         let found: Option<(String, Option<String>)> =
-            self.store.update(Table::Seeds, &row, self.random.u64(), decide).await?;
+            self.store.update(Table::Seeds, &row, self.context.nonce(), decide).await?;
         let detail = "This Idempotency-Key came with a different request. Use a new key for each.";
         let reused = || Problem::new(ProblemCode::KeyReused, detail).at(KEY_FIELD);
         let (seed, earlier_hash) = found.ok_or_else(reused)?;
@@ -109,17 +125,17 @@ impl Service {
         Ok(Seed::of(&seed))
     }
 
-    /// The seed of the user's imported rows that have no code, and of the links of their forms.
+    /// The seed of a workspace's imported rows that have no code, and of the links of their forms.
     /// A dry run stores none.
-    pub(super) async fn seed_of_imports(&self, caller: &Caller, dry_run: bool) -> Result<Seed> {
-        let fresh = self.random.base62(40);
+    pub(super) async fn of_imports(&self, workspace: &Workspace, dry_run: bool) -> Result<Seed> {
+        let fresh = self.context.random.base62(40);
         let decide = |row: Option<&Row>| match row {
             Some(row) => row.required("seed").map(Decision::Leave),
             None if dry_run => Ok(Decision::Leave(fresh.clone())),
             None => Ok(Decision::Write(Fields::new().text("seed", &fresh), fresh.clone())),
         };
-        let row = format!("{}#imports", caller.user.id);
-        Ok(Seed::of(&self.store.update(Table::Seeds, &row, self.random.u64(), decide).await?))
+        let row = format!("{}#imports", workspace.id);
+        Ok(Seed::of(&self.store.update(Table::Seeds, &row, self.context.nonce(), decide).await?))
     }
 }
 
@@ -131,29 +147,6 @@ pub fn check_key(key: &str) -> Result<(), Problem> {
     Err(Problem::invalid(KEY_FIELD, format!("An Idempotency-Key has 1 to {most} bytes.")))
 }
 
-/// Tells one request from another.
-pub struct Fingerprint {
-    /// A digest of the links, which takes of a password only whether there is one.
-    links: String,
-    /// A digest of the passwords. They could be guessed from it, so only its slow hash is stored.
-    passwords: Option<String>,
-}
-
-impl Fingerprint {
-    pub fn of(links: &[NewLink]) -> Self {
-        let each = links.iter().map(|link| {
-            let password = link.password.as_ref().map(|_| String::new());
-            digest(&format!("{:?}", NewLink { password, ..link.clone() }))
-        });
-        let passwords: String =
-            links.iter().filter_map(|link| link.password.as_deref()).map(digest).collect();
-        Self {
-            links: digest(&each.collect::<String>()),
-            passwords: (!passwords.is_empty()).then(|| digest(&passwords)),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,15 +154,12 @@ mod tests {
     /// A new field of a link changes these, unless it is left out while it has its default.
     /// A file imported again after an upgrade would then make its links twice.
     #[test]
-    fn a_row_and_a_request_are_known_again_by_later_versions() {
+    fn a_row_is_known_again_by_later_versions() {
         let long_url = String::from("https://example.com/");
-        let details = Details { long_url: long_url.clone(), ..Details::default() };
+        let details = Details { long_url, ..Details::default() };
         let seed = Seed::of("secret").of_row(&details, None).unwrap();
-        let request = Fingerprint::of(&[NewLink { long_url, ..NewLink::default() }]);
-        let made = [seed.code(0), seed.link_id("key", 0).to_string(), request.links];
-        assert_eq!(
-            made,
-            ["PQxfqBn", "3e12d939968a70ef9f8f9554", "d0be06afa12a3e27ade866843a603616"]
-        );
+
+        let made = [seed.code(0), seed.link_id("key", 0).to_string()];
+        assert_eq!(made, ["PQxfqBn", "3e12d939968a70ef9f8f9554"]);
     }
 }

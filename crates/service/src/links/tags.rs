@@ -1,50 +1,40 @@
-//! An account's tags: listing, renaming and deleting them.
+//! A workspace's tags: listing, renaming and deleting them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use model::{JobId, LinkQuery, ProblemCode, UserId, count, limits};
-use serde::{Deserialize, Serialize};
-use store::{KeyRange, Table, Write};
+use model::{JobId, LinkQuery, ProblemCode, UserId, WorkspaceId, count, limits};
+use store::{KeyRange, Store, Table, Write, boxed};
 
 use super::{
-    Record,
-    derived::{tag_key, tag_row},
-    details::checked_tag,
-    filter::{Filter, search_form},
+    edit::LinkUpdater,
+    indexes::{search_form, tag_key, tag_row},
+    query::{Filter, LinkFinder},
+    validate::checked_tag,
 };
 use crate::{
-    Caller, Error, Result, Service,
-    jobs::{Progress, StartedJob, Task},
+    Error, Result,
+    job_store::{JobStore, Progress, StartedJob, TagChange, Task, Work},
+    roles::{Editor, Member},
+    stored_link::Record,
     text::{self, fold},
 };
 
-/// Tags that are listed for an account.
+/// Tags that are listed for a workspace.
 const TAGS_LISTED: usize = 1000;
-
-/// A rename, or with no new name a deletion.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TagChange {
-    tag: String,
-    pub name: Option<String>,
-    /// The user's own id comes first.
-    owners: Vec<UserId>,
-    /// For the links' history.
-    author: String,
-}
 
 impl TagChange {
     /// Says whether the link had the tag. A new name takes its place, unless it has that too.
     fn apply(&self, record: &mut Record) -> bool {
         let Some(details) = &mut record.details else { return false };
-        let Some(place) = details.tags.iter().position(|tag| is_same(tag, &self.tag)) else {
+        let Some(index) = details.tags.iter().position(|tag| is_same(tag, &self.tag)) else {
             return false;
         };
-        let before = details.tags.remove(place);
+        let before = details.tags.remove(index);
         if let Some(name) = &self.name
-            && !details.tags[..place].iter().any(|tag| is_same(tag, name))
+            && !details.tags[..index].iter().any(|tag| is_same(tag, name))
         {
             details.tags.retain(|tag| !is_same(tag, name));
-            details.tags.insert(place, name.clone());
+            details.tags.insert(index, name.clone());
         }
         if self.name != Some(before) {
             record.updated_by.clone_from(&self.author);
@@ -70,75 +60,99 @@ fn is_same(tag: &str, other: &str) -> bool {
     fold(tag) == fold(other)
 }
 
-impl Service {
-    /// The tags that the account has used and not deleted, in alphabetical order.
-    pub async fn tags(&self, caller: &Caller) -> Result<Vec<String>> {
-        self.tags_after(caller, "", "", TAGS_LISTED).await
+#[derive(Clone)]
+pub struct Tags {
+    pub(crate) store: Store,
+    pub(crate) jobs: Arc<JobStore>,
+    pub(crate) link_finder: Arc<LinkFinder>,
+    pub(crate) link_updater: Arc<LinkUpdater>,
+}
+
+impl Tags {
+    /// The tags that the workspace has used and not deleted, in alphabetical order.
+    #[boxed]
+    pub async fn list(&self, caller: &Member) -> Result<Vec<String>> {
+        self.after(caller, "", "", TAGS_LISTED).await
     }
 
     /// A page of those that contain `search`, and the cursor of the next.
-    pub async fn tag_page(
+    #[boxed]
+    pub async fn page(
         &self,
-        caller: &Caller,
+        caller: &Member,
         search: &str,
         cursor: &str,
     ) -> Result<(Vec<String>, Option<String>)> {
         let search = text::line("search", search, limits::SEARCH_CHARS)?.unwrap_or_default();
         let cursor = text::line("cursor", cursor, limits::TAG_CHARS)?.unwrap_or_default();
-        let mut tags = self.tags_after(caller, &search, &cursor, limits::DEFAULT_PAGE + 1).await?;
+        let mut tags = self.after(caller, &search, &cursor, limits::DEFAULT_PAGE + 1).await?;
         let has_more = tags.len() > limits::DEFAULT_PAGE;
         tags.truncate(limits::DEFAULT_PAGE);
         let next = tags.last().filter(|_| has_more).cloned();
         Ok((tags, next))
     }
 
-    /// The other tag that a rename to `name` would merge this one into, as the account spells it.
+    /// The other tag that a rename to `name` would merge this one into, as the workspace spells it.
+    #[boxed]
     pub async fn merge_target(
         &self,
-        caller: &Caller,
+        caller: &Member,
         tag: &str,
         name: &str,
     ) -> Result<Option<String>> {
         let (tag, name) = (checked_tag(tag)?, checked_tag(name)?);
-        let rows = self.store.get_many(Table::UserTags, tag_keys(&caller.owners(), &name)).await?;
+        let rows = self
+            .store
+            .get_many(Table::UserTags, tag_keys(&caller.workspace().owners(), &name))
+            .await?;
         let other = rows.values().next().filter(|_| !is_same(&tag, &name));
         Ok(other.map(|row| row.required("name")).transpose()?)
     }
 
     /// Begins to rename a tag on all the caller's links, or with no new name to take it off them.
     /// The job's `done` is how many had it.
-    pub async fn replace_tag(
+    #[boxed]
+    pub async fn replace(
         &self,
-        caller: &Caller,
+        caller: &Editor,
         tag: &str,
         name: Option<&str>,
     ) -> Result<StartedJob> {
-        caller.may_write()?;
         let (tag, name) = (checked_tag(tag)?, name.map(checked_tag).transpose()?);
-        let change = TagChange { tag, name, owners: caller.owners(), author: caller.signature() };
-        let (user, task) = (caller.user.id, Task::ReplaceTag(change.clone()));
+        let change = TagChange {
+            tag,
+            name,
+            owners: caller.workspace().owners(),
+            author: caller.signature(),
+        };
+        let (user, task) = (caller.member().user().id, Task::ReplaceTag(change.clone()));
         if let Some(id) = self.job_of_the_same(user, &change).await? {
-            return Ok(self.store_job(user, id, &task, change.title()).await?.begin(task));
+            return Ok(self
+                .jobs
+                .claim(user, id, &task, change.title())
+                .await?
+                .begin(self.work(change)));
         }
         let listed = self.store.get_many(Table::UserTags, tag_keys(&change.owners, &change.tag));
         if listed.await?.is_empty()
-            && self.count_links(&change.owners, &self.tagged(&change.tag).await?).await? == 0
+            && self.link_finder.count(&change.owners, &self.tagged(&change.tag).await?).await? == 0
         {
             return Err(Error::new(ProblemCode::NotFound, "You have no such tag."));
         }
-        let job = self.store_job(user, self.new_job_id(user).await?, &task, change.title()).await?;
+        let job =
+            self.jobs.claim(user, self.jobs.new_id(user).await?, &task, change.title()).await?;
         // Of two that clash and are stored at once, at least one now sees the other.
         if let Err(clash) = self.job_of_the_same(user, &change).await {
             job.withdraw().await?;
             return Err(clash);
         }
-        Ok(job.begin(task))
+        Ok(job.begin(self.work(change)))
     }
 
     /// A running job that makes this very change. One that clashes with it is an error.
     async fn job_of_the_same(&self, user: UserId, change: &TagChange) -> Result<Option<JobId>> {
         let mut same = None;
-        for (id, task) in self.running_tasks(user).await? {
+        for (id, task) in self.jobs.running_tasks(user).await? {
             let Task::ReplaceTag(running) = task else { continue };
             if is_same(&running.tag, &change.tag) && running.name == change.name {
                 same = Some(id);
@@ -152,34 +166,39 @@ impl Service {
     }
 
     /// Before a user's jobs are erased, for the sake of whoever gets their links.
-    pub(crate) async fn finish_tag_changes(&self, user: UserId) -> Result<()> {
-        for (_, task) in self.running_tasks(user).await? {
+    #[boxed]
+    pub(crate) async fn finish_changes(&self, user: UserId) -> Result<()> {
+        for (_, task) in self.jobs.running_tasks(user).await? {
             if let Task::ReplaceTag(change) = task {
-                self.change_tag(change, &Progress::default()).await?;
+                self.change(change, &Progress::default()).await?;
             }
         }
         Ok(())
     }
 
-    /// The work of that job.
-    pub(crate) async fn change_tag(
-        &self,
-        change: TagChange,
-        progress: &Progress,
-    ) -> Result<String> {
+    pub(crate) fn work(&self, change: TagChange) -> Work {
+        let this = self.clone();
+        Arc::new(move |progress| {
+            let (this, change) = (this.clone(), change.clone());
+            Box::pin(async move { this.change(change, &progress).await })
+        })
+    }
+
+    async fn change(&self, change: TagChange, progress: &Progress) -> Result<String> {
         let TagChange { tag, name, owners, .. } = change.clone();
         let tagged = self.tagged(&tag).await?;
-        self.change_every_link(&owners, tagged.clone(), progress, move |link| change.apply(link))
+        self.link_updater
+            .change_every_link(&owners, tagged.clone(), progress, move |link| change.apply(link))
             .await?;
 
-        let named = owners.first().zip(name.as_ref()).map(|(user, name)| tag_row(*user, name));
+        let named = owners.first().zip(name.as_ref()).map(|(own, name)| tag_row(*own, name));
         self.store.write_all(named.into_iter().collect()).await?;
         // Another spelling of the tag has the same rows, under inherited owners too.
         if name.as_ref().is_none_or(|name| !is_same(name, &tag)) {
             for &owner in &owners {
                 self.store.write(Write::delete(Table::UserTags, tag_key(owner, &tag))).await?;
                 // Someone may have put the tag on a link that the job had passed.
-                if self.count_links(&[owner], &tagged).await? > 0 {
+                if self.link_finder.count(&[owner], &tagged).await? > 0 {
                     self.store.write(tag_row(owner, &tag)).await?;
                 }
             }
@@ -189,18 +208,20 @@ impl Service {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Filter> {
-        self.filter(&LinkQuery { tag: Some(tag.to_owned()), ..LinkQuery::default() }).await
+        self.link_finder
+            .filter(&LinkQuery { tag: Some(tag.to_owned()), ..LinkQuery::default() })
+            .await
     }
 
-    async fn tags_after(
+    async fn after(
         &self,
-        caller: &Caller,
+        caller: &Member,
         search: &str,
         after: &str,
         most: usize,
     ) -> Result<Vec<String>> {
         let (mut tags, search) = (BTreeMap::new(), search_form(search));
-        for owner in caller.owners() {
+        for owner in caller.workspace().owners() {
             let range = KeyRange::under(owner).after(&tag_key(owner, after));
             let (mut pages, mut found) = (self.store.pages(Table::UserTags, range, TAGS_LISTED), 0);
             while found < most
@@ -219,6 +240,6 @@ impl Service {
     }
 }
 
-fn tag_keys(owners: &[UserId], tag: &str) -> Vec<String> {
+fn tag_keys(owners: &[WorkspaceId], tag: &str) -> Vec<String> {
     owners.iter().map(|owner| tag_key(*owner, tag)).collect()
 }

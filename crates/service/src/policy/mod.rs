@@ -3,47 +3,56 @@
 //! Each instance holds all of it in memory, so that neither a redirect nor a create reads it.
 //! A change raises its part's *mark* in the store, and instances poll the marks.
 
-mod blocklist;
-mod domains;
+mod blocked_hosts;
+mod custom_domains;
+mod destination;
 mod refresh;
-mod sites;
 
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
 };
 
-use model::UserId;
-use store::{Expect, Fields, Table, Version, Write};
+use model::WorkspaceId;
+use store::{Expect, Fields, Table, Version, Write, boxed};
 use url::Url;
 
-use self::{blocklist::HostSet, refresh::Part};
-pub use self::{blocklist::HostsLoaded, refresh::Policies, sites::Site};
-use crate::{Result, Service, links::Record, same_site};
+use self::blocked_hosts::HostSet;
+pub(crate) use self::{
+    blocked_hosts::host_of_address,
+    custom_domains::{is_host_name, normal_form},
+    destination::{LOOP, checked_url},
+    refresh::{HeldPolicy, Part, Policies},
+};
+pub use self::{
+    custom_domains::CustomDomain,
+    destination::{Destination, check_scheme},
+};
+use crate::{Result, hosts::same_site, stored_link::Record};
 
-const IS_ERASED: &str = "is_erased";
+pub const IS_ERASED: &str = "is_erased";
 
 #[derive(Clone, Default)]
 pub struct Policy {
-    sites: Arc<HashMap<String, Arc<Site>>>,
-    hosts: Arc<HostSet>,
-    suspended: Arc<HashSet<UserId>>,
+    pub(crate) sites: Arc<HashMap<String, Arc<CustomDomain>>>,
+    pub(crate) hosts: Arc<HostSet>,
+    suspended: Arc<HashSet<WorkspaceId>>,
     /// Owners whose links are being erased. None of them is in `suspended`.
-    erased: Arc<HashSet<UserId>>,
+    erased: Arc<HashSet<WorkspaceId>>,
     /// For each [`Part`], the mark that was read before it. `None` if that is not to be relied on.
     marks: [Option<Version>; 3],
 }
 
 impl Policy {
     /// A domain that is served, or once was. `host` may be in any case, and end in a dot.
-    pub fn site(&self, host: &str) -> Option<&Arc<Site>> {
+    pub fn site(&self, host: &str) -> Option<&Arc<CustomDomain>> {
         let host = host.strip_suffix('.').unwrap_or(host);
-        self.sites.get(host).or_else(|| self.sites.get(&sites::normal_form(host)?))
+        self.sites.get(host).or_else(|| self.sites.get(&normal_form(host)?))
     }
 
     /// The domain whose links a visitor of this host gets. People add `www.` to what they read,
     /// and must not get the default domain's link for it.
-    fn visited_site(&self, host: &str) -> Option<&Arc<Site>> {
+    pub fn visited_site(&self, host: &str) -> Option<&Arc<CustomDomain>> {
         self.site(host).or_else(|| {
             let (_, rest) =
                 host.split_once('.').filter(|(it, _)| it.eq_ignore_ascii_case("www"))?;
@@ -88,20 +97,25 @@ impl Policy {
     }
 
     /// Whether this owner's links count as deleted, though their rows may still be there.
-    pub fn is_erased(&self, owner: UserId) -> bool {
+    pub fn is_erased(&self, owner: WorkspaceId) -> bool {
         self.erased.contains(&owner)
     }
 }
 
-impl Service {
+impl Policies {
     /// The entry of the blocklist that covers a URL, in this instance's copy of the policy.
     pub fn blocklist_entry(&self, url: &str) -> Option<String> {
-        self.policies.held()?.blocked_host(url)
+        self.held()?.blocked_host(url)
     }
 
     /// Stops these owners' links, or lets them work again.
-    pub(crate) async fn set_suspended(&self, owners: &[UserId], is_suspended: bool) -> Result<()> {
-        let keys = owners.iter().map(UserId::to_string);
+    #[boxed]
+    pub(crate) async fn set_suspended(
+        &self,
+        owners: &[WorkspaceId],
+        is_suspended: bool,
+    ) -> Result<()> {
+        let keys = owners.iter().map(WorkspaceId::to_string);
         if is_suspended {
             let writes = keys.map(|key| listed(Table::SuspendedOwners, key));
             self.store.write_all(writes.collect()).await?;
@@ -116,8 +130,9 @@ impl Service {
     }
 
     /// Makes these owners' links answer as deleted, until [`Self::end_erasure`].
-    pub(crate) async fn stop_for_erasure(&self, owners: &[UserId]) -> Result<()> {
-        let write = |owner: &UserId| {
+    #[boxed]
+    pub(crate) async fn stop_for_erasure(&self, owners: &[WorkspaceId]) -> Result<()> {
+        let write = |owner: &WorkspaceId| {
             Fields::new().text(IS_ERASED, true).put(Table::SuspendedOwners, owner.to_string(), 1)
         };
         self.store.write_all(owners.iter().map(write).collect()).await?;
@@ -125,14 +140,15 @@ impl Service {
     }
 
     /// For owners who have no links left.
-    pub(crate) async fn end_erasure(&self, owners: &[UserId]) -> Result<()> {
-        let delete = |owner: &UserId| Write::delete(Table::SuspendedOwners, owner.to_string());
+    #[boxed]
+    pub(crate) async fn end_erasure(&self, owners: &[WorkspaceId]) -> Result<()> {
+        let delete = |owner: &WorkspaceId| Write::delete(Table::SuspendedOwners, owner.to_string());
         self.store.write_all(owners.iter().map(delete).collect()).await?;
         self.publish(Part::Suspensions).await
     }
 }
 
 /// A row that says all by being there.
-fn listed(table: Table, key: String) -> Write {
+pub fn listed(table: Table, key: String) -> Write {
     Fields::new().text("is_listed", true).put(table, key, 1)
 }

@@ -9,13 +9,13 @@ use std::{
     time::Duration,
 };
 
-use model::UserId;
+use model::WorkspaceId;
 use parking_lot::RwLock;
-use store::{Decision, Fields, KeyRange, Row, Store, Table};
+use store::{Decision, Fields, KeyRange, Row, Store, Table, boxed};
 use tokio::sync::Mutex;
 
-use super::{IS_ERASED, Policy, Site, blocklist::HostSet};
-use crate::{Result, Service};
+use super::{IS_ERASED, Policy, blocked_hosts::HostSet, custom_domains::CustomDomain};
+use crate::{Result, context::Context, settings::Settings, stored_link::Changes};
 
 const MARKS: &str = "policy";
 const POLL_EVERY: Duration = Duration::from_secs(3);
@@ -45,7 +45,7 @@ impl Part {
 }
 
 #[derive(Default)]
-pub struct Policies {
+pub struct HeldPolicy {
     /// `None` until it has been read once.
     current: RwLock<Option<Arc<Policy>>>,
     /// Spares a server with one domain the lock.
@@ -55,30 +55,37 @@ pub struct Policies {
     reading: Mutex<()>,
 }
 
+pub struct Policies {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) changes: Arc<Changes>,
+    pub(crate) held: HeldPolicy,
+}
+
 impl Policies {
-    pub fn held(&self) -> Option<Arc<Policy>> {
-        self.current.read().clone()
+    pub(crate) fn held(&self) -> Option<Arc<Policy>> {
+        self.held.current.read().clone()
     }
 
     #[inline]
-    pub fn has_sites(&self) -> bool {
-        self.has_sites.load(Ordering::Relaxed)
+    pub(super) fn has_sites(&self) -> bool {
+        self.held.has_sites.load(Ordering::Relaxed)
     }
 
-    pub fn visited_site(&self, host: &str) -> Option<Arc<Site>> {
-        self.current.read().as_ref()?.visited_site(host).cloned()
+    pub(super) fn visited_site(&self, host: &str) -> Option<Arc<CustomDomain>> {
+        self.held.current.read().as_ref()?.visited_site(host).cloned()
     }
-}
 
-impl Service {
     /// Reads the policy for the first time. A server must, before it looks at any `Host`.
     /// The nearest copy will do, so that it can start while the primary is down.
-    pub async fn load_policy(&self) -> Result<()> {
-        let _turn = self.policies.reading.lock().await;
-        if self.policies.held().is_some() {
+    #[boxed]
+    pub async fn load(&self) -> Result<()> {
+        let _lock = self.held.reading.lock().await;
+        if self.held().is_some() {
             return Ok(());
         }
-        let mut policy = self.read_policy(&self.store.nearest(), Policy::default()).await?;
+        let mut policy = self.read(&self.store.nearest(), Policy::default()).await?;
         if self.store.has_replicas() {
             policy.marks = [None; 3];
         }
@@ -87,47 +94,51 @@ impl Service {
     }
 
     /// Reads whichever parts have changed.
-    pub async fn refresh_policy(&self) -> Result<()> {
-        self.refresh(false).await
+    #[boxed]
+    pub async fn refresh(&self) -> Result<()> {
+        self.read_again(false).await
     }
 
     /// Refreshes for ever.
-    pub async fn keep_policy_fresh(&self) {
+    #[boxed]
+    pub async fn keep_fresh(&self) {
         for poll in 1_u32.. {
             tokio::time::sleep(POLL_EVERY).await;
-            if let Err(error) = self.refresh(poll.is_multiple_of(POLLS_BETWEEN_RELOADS)).await {
+            if let Err(error) = self.read_again(poll.is_multiple_of(POLLS_BETWEEN_RELOADS)).await {
                 tracing::warn!(%error, "domains and blocks stay as they were last read");
             }
         }
     }
 
-    pub(crate) async fn policy(&self) -> Result<Arc<Policy>> {
-        let now = self.now().as_second();
-        if self.policies.held().is_none() {
-            self.load_policy().await?;
-        } else if self.policies.checked_at.load(Ordering::Relaxed).abs_diff(now) > STALE_SECONDS
-            && self.policies.reading.try_lock().is_ok()
+    #[boxed]
+    pub(crate) async fn current(&self) -> Result<Arc<Policy>> {
+        let now = self.context.now().as_second();
+        if self.held().is_none() {
+            self.load().await?;
+        } else if self.held.checked_at.load(Ordering::Relaxed).abs_diff(now) > STALE_SECONDS
+            && self.held.reading.try_lock().is_ok()
         {
             // If the store is down, the caller is about to learn that from a call of its own.
-            let _ = self.refresh_policy().await;
+            let _ = self.refresh().await;
         }
-        Ok(self.policies.held().unwrap_or_default())
+        Ok(self.held().unwrap_or_default())
     }
 
     /// Makes a change that has been written known: here at once, elsewhere at the next poll.
-    pub(super) async fn publish(&self, part: Part) -> Result<()> {
+    #[boxed]
+    pub(crate) async fn publish(&self, part: Part) -> Result<()> {
         let raise =
             |_: Option<&Row>| Ok(Decision::Write(Fields::new().text(part.table().name(), ""), ()));
-        self.store.update(Table::System, MARKS, self.random.u64(), raise).await?;
-        self.refresh_policy().await
+        self.store.update(Table::System, MARKS, self.context.nonce(), raise).await?;
+        self.refresh().await
     }
 
-    async fn refresh(&self, all: bool) -> Result<()> {
-        let _turn = self.policies.reading.lock().await;
-        self.policies.checked_at.store(self.now().as_second(), Ordering::Relaxed);
-        let held = self.policies.held().unwrap_or_default();
+    async fn read_again(&self, all: bool) -> Result<()> {
+        let _lock = self.held.reading.lock().await;
+        self.held.checked_at.store(self.context.now().as_second(), Ordering::Relaxed);
+        let held = self.held().unwrap_or_default();
         let marks = if all { [None; 3] } else { held.marks };
-        let policy = self.read_policy(&self.store, Policy { marks, ..(*held).clone() }).await?;
+        let policy = self.read(&self.store, Policy { marks, ..(*held).clone() }).await?;
         let ends_answers = policy.hosts != held.hosts
             || policy.suspended != held.suspended
             // An owner leaves that set only when their links are deleted.
@@ -138,15 +149,15 @@ impl Service {
 
     fn adopt(&self, policy: Policy, ends_answers: bool) {
         let has_sites = !policy.sites.is_empty();
-        *self.policies.current.write() = Some(Arc::new(policy));
-        self.policies.has_sites.store(has_sites, Ordering::Relaxed);
-        self.policies.checked_at.store(self.now().as_second(), Ordering::Relaxed);
+        *self.held.current.write() = Some(Arc::new(policy));
+        self.held.has_sites.store(has_sites, Ordering::Relaxed);
+        self.held.checked_at.store(self.context.now().as_second(), Ordering::Relaxed);
         if ends_answers {
-            self.redirects.forget_all();
+            self.changes.note_all();
         }
     }
 
-    async fn read_policy(&self, store: &Store, mut policy: Policy) -> store::Result<Policy> {
+    async fn read(&self, store: &Store, mut policy: Policy) -> store::Result<Policy> {
         let marks = store.get(Table::System, MARKS).await?;
         for part in Part::ALL {
             let table = part.table();
@@ -157,9 +168,11 @@ impl Service {
             }
             match part {
                 Part::Domains => {
-                    let mut sites = read_all(store, table, Site::read).await?;
+                    let mut sites = read_all(store, table, CustomDomain::read).await?;
                     // The operator may have made one of them the default since.
-                    sites.retain(|site| Some(site.host.as_str()) != self.base_url().host_str());
+                    sites.retain(|site| {
+                        Some(site.host.as_str()) != self.settings.base_url.host_str()
+                    });
                     let sites = sites.into_iter().map(|site| (site.host.clone(), Arc::new(site)));
                     policy.sites = Arc::new(sites.collect());
                 }
@@ -169,7 +182,7 @@ impl Service {
                 }
                 Part::Suspensions => {
                     let owner = |row: &Row| {
-                        let id: UserId = row.key.parse().map_err(|_| row.damaged("key"))?;
+                        let id: WorkspaceId = row.key.parse().map_err(|_| row.damaged("key"))?;
                         Ok((id, !row.bytes(IS_ERASED).is_empty()))
                     };
                     let owners = read_all(store, table, owner).await?;

@@ -20,12 +20,15 @@ use smallvec::SmallVec;
 use store::{Error, Store};
 
 use super::{
-    changes::{Changes, Seen},
     entry::{Cached, Entry},
     lookup::Lookup,
     split_path,
 };
-use crate::{Settings, links::Record, policy::Policies};
+use crate::{
+    policy::Policies,
+    settings::Settings,
+    stored_link::{Changes, Record, Seen},
+};
 
 const MISS_LIFETIME: Duration = Duration::from_secs(1);
 const MISS_BYTES: u64 = 4 << 20;
@@ -42,7 +45,7 @@ pub struct Redirects {
     /// Apart, so that a scan of random codes cannot evict a link.
     misses: Cache<Path, Arc<Entry>>,
     loads: Mutex<HashMap<String, (Seen, Load)>>,
-    changes: Changes,
+    changes: Arc<Changes>,
     lookup: Lookup,
     policies: Arc<Policies>,
     hits: AtomicU64,
@@ -54,7 +57,13 @@ pub struct Redirects {
 }
 
 impl Redirects {
-    pub fn new(store: Store, policies: Arc<Policies>, clock: Clock, settings: &Settings) -> Self {
+    pub(crate) fn new(
+        store: Store,
+        changes: Arc<Changes>,
+        policies: Arc<Policies>,
+        clock: Clock,
+        settings: &Settings,
+    ) -> Self {
         // An entry's own end decides whether it is served. moka's only frees its memory, a
         // little later, so that the next load can still compare versions with it.
         let cache = |bytes, kept| {
@@ -68,7 +77,7 @@ impl Redirects {
                 .build_with_hasher(Default::default()),
             misses: cache(MISS_BYTES, MISS_LIFETIME).build(),
             loads: Mutex::default(),
-            changes: Changes::new(store.has_replicas()),
+            changes,
             lookup: Lookup::new(store),
             policies,
             hits: AtomicU64::new(0),
@@ -79,14 +88,33 @@ impl Redirects {
         }
     }
 
+    /// The answer for a path, as it stands in the URL after the first `/`, if that is known
+    /// without asking the store.
     #[inline]
-    pub fn cached(self: &Arc<Self>, path: &str, now: Timestamp) -> Option<Arc<Entry>> {
+    pub fn resolve_cached(self: &Arc<Self>, path: &str, now: Timestamp) -> Option<Arc<Entry>> {
         let entry = self.current(path, now);
         if entry.is_some() { &self.hits } else { &self.missed }.fetch_add(1, Ordering::Relaxed);
         entry
     }
 
-    pub fn counts(&self) -> (u64, u64) {
+    /// The answer for a path. An error means that it is not known, never that there is no link.
+    pub async fn resolve(self: &Arc<Self>, path: &str) -> crate::Result<Arc<Entry>> {
+        match self.resolve_cached(path, self.clock.now()) {
+            Some(entry) => Ok(entry),
+            None => self.resolve_uncached(path).await,
+        }
+    }
+
+    /// For a caller who has just tried [`Self::resolve_cached`].
+    pub async fn resolve_uncached(self: &Arc<Self>, path: &str) -> crate::Result<Arc<Entry>> {
+        if self.policies.held().is_none() {
+            self.policies.load().await?;
+        }
+        Ok(self.load(path).await?)
+    }
+
+    /// Lookups since the start that the cache answered, and those that it did not.
+    pub fn cache_counts(&self) -> (u64, u64) {
         (self.hits.load(Ordering::Relaxed), self.missed.load(Ordering::Relaxed))
     }
 
@@ -114,7 +142,7 @@ impl Redirects {
 
     /// Starts a load, or joins one that is in flight and began after the last write.
     /// It runs to its end whether or not anyone waits.
-    pub fn load(self: &Arc<Self>, path: &str) -> Load {
+    fn load(self: &Arc<Self>, path: &str) -> Load {
         let mut loads = self.loads.lock();
         let seen = self.changes.observe(split_path(path).0);
         if let Some((_, load)) = loads.get(path).filter(|(began, _)| *began == seen) {
@@ -136,17 +164,12 @@ impl Redirects {
         load
     }
 
-    /// Ends every answer that a write to this link could have changed.
-    pub fn forget(&self, record: &Record, before: Option<&Record>, is_certain: bool) {
-        self.changes.note(record, before, is_certain);
-    }
-
-    pub fn forget_all(&self) {
-        self.changes.note_all();
-    }
-
     /// The link that a visit would find, read afresh.
-    pub async fn link_at(&self, path: &str, domain: Option<&str>) -> store::Result<Option<Record>> {
+    pub(crate) async fn link_at(
+        &self,
+        path: &str,
+        domain: Option<&str>,
+    ) -> store::Result<Option<Record>> {
         Ok(self.lookup.find(path, domain, |_| 0).await?.map(|found| found.link))
     }
 

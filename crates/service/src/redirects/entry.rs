@@ -3,15 +3,17 @@
 use std::sync::atomic::AtomicI64;
 
 use bytes::Bytes;
-use model::{LinkId, Timestamp, UserId};
+use model::{LinkId, Timestamp, WorkspaceId};
 use store::Version;
 
 use super::{
-    changes::Seen,
-    lookup::{Found, Way},
-    smart::Smart,
+    lookup::{Found, PathMatch},
+    smart::SmartLink,
 };
-use crate::{links::Extras, policy::Policy};
+use crate::{
+    policy::Policy,
+    stored_link::{Extras, Seen},
+};
 
 pub struct Entry {
     /// `None` for a path that leads to no link.
@@ -23,7 +25,7 @@ pub struct Entry {
     pub(super) refresh_at: AtomicI64,
 }
 
-pub(super) struct Cached {
+pub struct Cached {
     pub key: String,
     pub version: Version,
     kind: Kind,
@@ -31,20 +33,20 @@ pub(super) struct Cached {
 
 enum Kind {
     Plain(Target, Option<Timestamp>),
-    Smart(Box<Smart>),
+    Smart(Box<SmartLink>),
     Gone(Gone),
 }
 
 pub struct Target {
     pub link: LinkId,
-    pub owner: UserId,
+    pub owner: WorkspaceId,
     pub location: Bytes,
 }
 
 pub enum Verdict<'a> {
     Go(&'a Target),
     /// It depends on the visitor.
-    Smart(&'a Smart),
+    Smart(&'a SmartLink),
     Gone(Gone),
     Unknown,
 }
@@ -82,7 +84,7 @@ impl Entry {
 }
 
 impl Cached {
-    pub fn new(Found { link: record, code, way }: Found, policy: &Policy) -> Self {
+    pub fn new(Found { link: record, code, path_match }: Found, policy: &Policy) -> Self {
         let is_blocked = policy.why_blocked(&record).is_some();
         let is_listed = record.answers_to(&code.key()) && !policy.is_erased(record.link.owner);
         let kind = match record.details.filter(|_| is_listed) {
@@ -93,10 +95,19 @@ impl Cached {
                 let (link, owner) = (record.link.id, record.link.owner);
                 let target = Target { link, owner, location: details.long_url.into() };
                 let Extras { options, password_hash, .. } = &details.extras;
-                if way == Way::Direct && *options == Default::default() && password_hash.is_none() {
+                if path_match == PathMatch::Direct
+                    && *options == Default::default()
+                    && password_hash.is_none()
+                {
                     Kind::Plain(target, details.expires_at)
                 } else {
-                    let smart = Smart::new(target, details.expires_at, details.extras, code, way);
+                    let smart = SmartLink::new(
+                        target,
+                        details.expires_at,
+                        details.extras,
+                        code,
+                        path_match,
+                    );
                     Kind::Smart(Box::new(smart))
                 }
             }

@@ -3,7 +3,10 @@
 use model::{decode_component, limits};
 use percent_encoding::percent_decode_str;
 
-use crate::QR_MARK;
+use crate::Result;
+
+/// The query that a QR code adds to its short URL, so that a scan is told from a click.
+pub const QR_MARK: &str = "qr";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unforwardable {

@@ -6,12 +6,8 @@ use model::limits;
 use percent_encoding::percent_decode_str;
 use store::{Error, Row, Store, Table, Version};
 use tokio::sync::Semaphore;
-use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::{
-    links::{Code, Record, keys_for, select},
-    text::is_invisible_mark,
-};
+use crate::stored_link::{Code, Record, is_glued, keys_for, select};
 
 /// What sentences glue to a link so often that it comes off even before a path is forwarded.
 const COMMONLY_GLUED: [char; 6] = ['/', '.', ',', ')', '!', ';'];
@@ -31,12 +27,12 @@ pub struct Found {
     pub link: Record,
     /// The code that the path has. The link may have dropped it.
     pub code: Code,
-    pub way: Way,
+    pub path_match: PathMatch,
 }
 
 /// How a path relates to the code in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum PathMatch {
     Direct,
     /// It has a `+` after it.
     Preview,
@@ -46,7 +42,7 @@ pub enum Way {
 
 /// The codes that a path may hold, in the order in which they win.
 struct Candidates<'a> {
-    spellings: Vec<(String, Way)>,
+    spellings: Vec<(String, PathMatch)>,
     domain: Option<&'a str>,
 }
 
@@ -70,7 +66,7 @@ impl Lookup {
             return Ok(found);
         }
         let busy = |_| Error::Unavailable("too many reads of the primary are in flight".into());
-        let _turn = self.primary_reads.try_acquire().map_err(busy)?;
+        let _permit = self.primary_reads.try_acquire().map_err(busy)?;
         Ok(candidates.choose(&self.store).await?.0)
     }
 }
@@ -85,7 +81,7 @@ impl<'a> Candidates<'a> {
         // Cut before decoding, so that what follows keeps its escapes. The longest code wins.
         let slashes: Vec<_> = path.match_indices('/').take(limits::FORWARDING_SEGMENTS).collect();
         spellings.extend(slashes.into_iter().rev().filter_map(|(at, _)| {
-            Some((decode(&path[..at])?.into_owned(), Way::Deeper(path[at + 1..].to_owned())))
+            Some((decode(&path[..at])?.into_owned(), PathMatch::Deeper(path[at + 1..].to_owned())))
         }));
         // Last, since a forwarded path may well end in `_` or `]`.
         if code.as_deref().is_some_and(|code| code.ends_with(is_glued)) {
@@ -112,7 +108,7 @@ impl<'a> Candidates<'a> {
         let pointed_to = store.get_many(Table::Urls, links.clone()).await?;
 
         let mut found = None;
-        for (spelling, way) in &self.spellings {
+        for (spelling, path_match) in &self.spellings {
             let Some(row) = select(spelling, self.domain, &rows) else { continue };
             let mut link = Record::read(row)?;
             let code = link.link.code.clone();
@@ -129,13 +125,13 @@ impl<'a> Candidates<'a> {
             }
             let forwards = link.details.as_ref().is_some_and(|it| it.extras.options.forward_path);
             let is_gone = !link.answers_to(&row.key);
-            if !matches!(way, Way::Deeper(_)) || (forwards && !is_gone) {
-                found = Some(Found { link, code, way: way.clone() });
+            if !matches!(path_match, PathMatch::Deeper(_)) || (forwards && !is_gone) {
+                found = Some(Found { link, code, path_match: path_match.clone() });
                 break;
             }
             // It may have forwarded paths, so it answers unless a shorter code does.
             if is_gone {
-                found.get_or_insert(Found { link, code, way: way.clone() });
+                found.get_or_insert(Found { link, code, path_match: path_match.clone() });
             }
         }
         rows.extend(pointed_to);
@@ -147,24 +143,14 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// Whether a sentence, a chat program or a copy may have added this to the end of a link.
-pub(super) fn is_glued(c: char) -> bool {
-    c.general_category_group() == GeneralCategoryGroup::Punctuation
-        || c.general_category() == GeneralCategory::Format
-        || c.is_whitespace()
-        || is_invisible_mark(c)
-        // After `>`, the letters and the Braille cell that are drawn as nothing.
-        || matches!(c, '>' | '\u{115F}' | '\u{1160}' | '\u{3164}' | '\u{FFA0}' | '\u{2800}')
-}
-
 /// The code as it is, then with less and less of its ending, then as a preview.
-fn without_endings(code: &str, is_glued: fn(char) -> bool) -> Vec<(String, Way)> {
+fn without_endings(code: &str, is_glued: fn(char) -> bool) -> Vec<(String, PathMatch)> {
     let shorter = std::iter::successors(Some(code), |code| code.strip_suffix(is_glued));
     let bare = code.trim_end_matches(is_glued);
     let direct = shorter.take(1 + GLUED_SINGLY).chain([bare]);
-    let mut spellings: Vec<_> = direct.map(|code| (code.to_owned(), Way::Direct)).collect();
+    let mut spellings: Vec<_> = direct.map(|code| (code.to_owned(), PathMatch::Direct)).collect();
     spellings.dedup();
-    spellings.extend(bare.strip_suffix('+').map(|code| (code.to_owned(), Way::Preview)));
+    spellings.extend(bare.strip_suffix('+').map(|code| (code.to_owned(), PathMatch::Preview)));
     spellings
 }
 

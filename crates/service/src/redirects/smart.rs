@@ -11,21 +11,26 @@ use clicks::Agent;
 use model::{LinkOptions, Route, Rule, Timestamp, Visitor, route};
 use siphasher::sip::SipHasher13;
 
-use super::{Gone, Target, Unforwardable, forward, lookup::Way};
+use super::{
+    access::AccessChecks,
+    entry::{Gone, Target},
+    forward::{Unforwardable, forward},
+    lookup::PathMatch,
+};
 use crate::{
-    Service,
-    links::{Code, Extras},
+    Result,
+    stored_link::{Code, Extras},
 };
 
 /// Long enough for a CDN to take the load, and short enough for an edit to arrive.
 const PERMANENT_SECONDS: i64 = 300;
 
-pub struct Smart {
+pub struct SmartLink {
     pub target: Target,
     expires_at: Option<Timestamp>,
     pub(super) extras: Extras,
     code: Code,
-    way: Way,
+    path_match: PathMatch,
     asks_agent: bool,
     asks_country: bool,
     /// Set once the store has said so. Only an edit can undo that, and an edit ends this entry.
@@ -34,10 +39,10 @@ pub struct Smart {
 
 /// A visit, as far as a link's settings can depend on it.
 #[derive(Clone, Copy)]
-pub struct Knock<'a> {
+pub struct VisitRequest<'a> {
     pub at: Timestamp,
     pub address: IpAddr,
-    /// Needed only if the link [asks for it](Smart::asks_country).
+    /// Needed only if the link [asks for it](SmartLink::asks_country).
     pub country: Option<[u8; 2]>,
     pub user_agent: &'a [u8],
     pub languages: &'a str,
@@ -47,9 +52,9 @@ pub struct Knock<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum VisitOutcome {
     /// A click, to be counted.
-    Go(Passage),
+    Go(Redirect),
     /// Not a click.
     Fallback(Bytes),
     NotYet,
@@ -64,7 +69,7 @@ pub enum Step {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Passage {
+pub struct Redirect {
     pub location: Bytes,
     /// 0 for none.
     pub variant: u8,
@@ -80,13 +85,13 @@ pub struct Preview {
     pub destinations: Vec<String>,
 }
 
-impl Smart {
+impl SmartLink {
     pub(super) fn new(
         target: Target,
         expires_at: Option<Timestamp>,
         extras: Extras,
         code: Code,
-        way: Way,
+        path_match: PathMatch,
     ) -> Self {
         let rules = &extras.options.rules;
         Self {
@@ -97,7 +102,7 @@ impl Smart {
             expires_at,
             extras,
             code,
-            way,
+            path_match,
         }
     }
 
@@ -107,7 +112,8 @@ impl Smart {
 
     /// Whether a `POST` means anything to it: its form, or a request to redirect as it is.
     pub fn takes_post(&self) -> bool {
-        self.way != Way::Preview && (self.is_gated() || self.options().redirect_status >= 307)
+        self.path_match != PathMatch::Preview
+            && (self.needs_access_check() || self.options().redirect_status >= 307)
     }
 
     pub(super) fn options(&self) -> &LinkOptions {
@@ -122,32 +128,34 @@ impl Smart {
         self.extras.password_hash.is_some()
     }
 
-    pub fn is_gated(&self) -> bool {
+    pub fn needs_access_check(&self) -> bool {
         self.hides_destination() || self.options().confirm
     }
 
     /// The answer for everyone, while the link is not live.
-    pub(super) fn closed(&self, now: Timestamp) -> Option<Step> {
+    pub(super) fn closed(&self, now: Timestamp) -> Option<VisitOutcome> {
         if self.expires_at.is_some_and(|end| end <= now) {
-            Some(self.fall_back(Step::Gone(Gone::Expired)))
+            Some(self.fall_back(VisitOutcome::Gone(Gone::Expired)))
         } else if self.options().starts_at.is_some_and(|start| now < start) {
-            Some(self.fall_back(Step::NotYet))
+            Some(self.fall_back(VisitOutcome::NotYet))
         } else {
             self.is_used_up
                 .load(Ordering::Relaxed)
-                .then(|| self.fall_back(Step::Gone(Gone::UsedUp)))
+                .then(|| self.fall_back(VisitOutcome::Gone(Gone::UsedUp)))
         }
     }
 
-    pub(super) fn fall_back(&self, otherwise: Step) -> Step {
-        let fallback = self.options().fallback_url.as_ref().filter(|_| self.way != Way::Preview);
-        fallback.map_or(otherwise, |url| Step::Fallback(url.clone().into()))
+    pub(super) fn fall_back(&self, otherwise: VisitOutcome) -> VisitOutcome {
+        let fallback =
+            self.options().fallback_url.as_ref().filter(|_| self.path_match != PathMatch::Preview);
+        fallback.map_or(otherwise, |url| VisitOutcome::Fallback(url.clone().into()))
     }
 
     /// Where this visitor goes, once nothing stands in their way.
-    pub(super) fn passage(&self, knock: &Knock<'_>) -> Result<Passage, Unforwardable> {
+    pub(super) fn redirect(&self, request: &VisitRequest<'_>) -> Result<Redirect, Unforwardable> {
         let options = self.options();
-        let (url, variant) = match route(&options.rules, &options.variants, &self.visitor(knock)) {
+        let (url, variant) = match route(&options.rules, &options.variants, &self.visitor(request))
+        {
             Route::Rule(at) => (Some(&options.rules[at].long_url), None),
             Route::Variant(at) => {
                 (Some(&options.variants[at].long_url), self.extras.variant_ids.get(at))
@@ -156,16 +164,17 @@ impl Smart {
         };
         let mut location =
             url.map_or_else(|| self.target.location.clone(), |url| url.clone().into());
-        let rest = if let Way::Deeper(rest) = &self.way { Some(rest.as_str()) } else { None };
-        let query = knock.query.filter(|_| options.forward_query);
+        let rest =
+            if let PathMatch::Deeper(rest) = &self.path_match { Some(rest.as_str()) } else { None };
+        let query = request.query.filter(|_| options.forward_query);
         if rest.is_some() || query.is_some() {
             location = forward(&String::from_utf8_lossy(&location), rest, query)?.into();
         }
         let max_age = options.is_permanent().then(|| {
-            let left = self.expires_at.map(|end| end.duration_since(knock.at).as_secs());
+            let left = self.expires_at.map(|end| end.duration_since(request.at).as_secs());
             left.unwrap_or(i64::MAX).clamp(0, PERMANENT_SECONDS)
         });
-        Ok(Passage {
+        Ok(Redirect {
             location,
             variant: variant.copied().unwrap_or(0),
             status: options.redirect_status,
@@ -173,30 +182,30 @@ impl Smart {
         })
     }
 
-    fn visitor<'a>(&self, knock: &Knock<'a>) -> Visitor<'a> {
+    fn visitor<'a>(&self, request: &VisitRequest<'a>) -> Visitor<'a> {
         let (device, os) =
-            if self.asks_agent { Agent::glance(knock.user_agent) } else { Default::default() };
+            if self.asks_agent { Agent::glance(request.user_agent) } else { Default::default() };
         Visitor {
             device,
             os,
-            country: knock.country,
-            languages: knock.languages,
-            at: knock.at,
-            query: knock.query.unwrap_or_default(),
-            lot: if self.options().variants.is_empty() { 0 } else { self.lot(knock) },
+            country: request.country,
+            languages: request.languages,
+            at: request.at,
+            query: request.query.unwrap_or_default(),
+            lot: if self.options().variants.is_empty() { 0 } else { self.lot(request) },
         }
     }
 
     /// The same on every instance and every day, with no cookie. Only the variant is recorded.
-    fn lot(&self, knock: &Knock<'_>) -> u64 {
+    fn lot(&self, request: &VisitRequest<'_>) -> u64 {
         let mut hasher = SipHasher13::new();
         hasher.write(&self.target.link.0);
-        match knock.address.to_canonical() {
+        match request.address.to_canonical() {
             IpAddr::V4(address) => hasher.write(&address.octets()),
             // The other half changes from day to day.
             IpAddr::V6(address) => hasher.write(&address.octets()[..8]),
         }
-        hasher.write(knock.user_agent);
+        hasher.write(request.user_agent);
         hasher.finish()
     }
 
@@ -215,38 +224,42 @@ impl Smart {
             self.extras.password_hash.as_ref(),
             Some(&self.code.text),
         ];
-        let rest = if let Way::Deeper(rest) = &self.way { rest.len() } else { 0 };
+        let rest = if let PathMatch::Deeper(rest) = &self.path_match { rest.len() } else { 0 };
         let parts = rules.chain(variants).chain(texts.into_iter().flatten().map(String::len));
         size_of::<Self>() + self.target.location.len() + rest + parts.sum::<usize>()
     }
 }
 
-impl Service {
-    /// The answer, if no gate stands before it. Otherwise [`Self::approach`] has it.
-    pub fn decide(&self, link: &Smart, knock: &Knock<'_>) -> Option<Step> {
-        if let Some(step) = link.closed(knock.at) {
-            return Some(step);
+impl AccessChecks {
+    /// The answer, if it needs no access check. Otherwise [`Self::check`] has it.
+    pub fn decide(&self, link: &SmartLink, request: &VisitRequest<'_>) -> Option<VisitOutcome> {
+        if let Some(outcome) = link.closed(request.at) {
+            return Some(outcome);
         }
-        if link.way == Way::Preview {
-            return Some(Step::Preview(
-                (!link.hides_destination()).then(|| self.preview(link, knock)),
+        if link.path_match == PathMatch::Preview {
+            return Some(VisitOutcome::Preview(
+                (!link.hides_destination()).then(|| self.preview(link, request)),
             ));
         }
-        (!link.is_gated()).then(|| link.passage(knock).map_or_else(Step::Unforwardable, Step::Go))
+        (!link.needs_access_check()).then(|| {
+            link.redirect(request).map_or_else(VisitOutcome::Unforwardable, VisitOutcome::Go)
+        })
     }
 
-    fn preview(&self, link: &Smart, knock: &Knock<'_>) -> Preview {
+    fn preview(&self, link: &SmartLink, request: &VisitRequest<'_>) -> Preview {
         let text = |url: &Bytes| String::from_utf8_lossy(url).into_owned();
         let LinkOptions { rules, variants, .. } = link.options();
         // What needs a parameter, or has not begun, may be its owner's secret.
         let is_public = |rule: &&Rule| {
             rule.query.is_none()
-                && rule.starts_at.is_none_or(|start| start <= knock.at)
-                && rule.ends_at.is_none_or(|end| knock.at < end)
+                && rule.starts_at.is_none_or(|start| start <= request.at)
+                && rule.ends_at.is_none_or(|end| request.at < end)
         };
         // The page's own link has no query.
-        let theirs =
-            link.passage(&Knock { query: None, ..*knock }).ok().map(|it| text(&it.location));
+        let theirs = link
+            .redirect(&VisitRequest { query: None, ..*request })
+            .ok()
+            .map(|it| text(&it.location));
         let others = (variants.is_empty().then(|| text(&link.target.location)).into_iter())
             .chain(variants.iter().filter(|it| it.weight > 0).map(|it| it.long_url.clone()))
             .chain(rules.iter().filter(is_public).map(|rule| rule.long_url.clone()));
@@ -256,6 +269,6 @@ impl Service {
                 destinations.push(url);
             }
         }
-        Preview { short_url: self.short_url(&link.code), destinations }
+        Preview { short_url: link.code.short_url(&self.settings.base_url), destinations }
     }
 }

@@ -11,9 +11,13 @@ use futures::{
     stream::{self, BoxStream},
 };
 use model::{Dimension, Interval, StatsQuery, Timestamp, link_name};
+use store::boxed;
 
-use super::table::{ExportFormat, Table, Value};
-use crate::{Caller, Error, Result, Service};
+use super::{
+    Statistics,
+    table::{ExportFormat, Table, Value},
+};
+use crate::{Error, Result, roles::Member};
 
 const REPORT_COLUMNS: [&str; 8] =
     ["section", "value", "count", "local_time", "tz", "from", "to", "filters"];
@@ -24,17 +28,18 @@ pub struct Export {
     pub content: BoxStream<'static, Result<Bytes>>,
 }
 
-impl Service {
+impl Statistics {
     /// One row for each total, each point of the series and each value of each breakdown.
+    #[boxed]
     pub async fn export_report(
         &self,
-        caller: &Caller,
+        caller: &Member,
         code: Option<&str>,
         query: &StatsQuery,
         format: ExportFormat,
     ) -> Result<Export> {
-        let stats = self.stats(caller, code, query).await?;
-        let window = Window::without_series(query, self.now())?;
+        let stats = self.report(caller, code, query).await?;
+        let window = Window::without_series(query, self.context.now())?;
         let filters = query.filters.iter().map(|(of, value)| format!("{}={value}", of.name()));
         let filters = filters.collect::<Vec<_>>().join("; ");
         // In every row, so that rows which are pasted beside another report's still say what they are.
@@ -83,14 +88,15 @@ impl Service {
     }
 
     /// One row for each click, bots included and marked, read as the file is sent.
+    #[boxed]
     pub async fn export_clicks(
         &self,
-        caller: &Caller,
+        caller: &Member,
         code: Option<&str>,
         query: &StatsQuery,
         format: ExportFormat,
     ) -> Result<Export> {
-        let window = Arc::new(Window::without_series(query, self.now())?);
+        let window = Arc::new(Window::without_series(query, self.context.now())?);
         let (scopes, _) = self.scopes(caller, code).await?;
         let notice = self.reports.retention_notice(&window).await?;
         let clicks = self.reports.clicks(scopes, Window::clone(&window)).await?;
@@ -110,8 +116,12 @@ impl Service {
     }
 
     /// What an export of this query's clicks would lack, for saying so before the download.
+    #[boxed]
     pub async fn click_export_notice(&self, query: &StatsQuery) -> Result<Option<String>> {
-        Ok(self.reports.retention_notice(&Window::without_series(query, self.now())?).await?)
+        Ok(self
+            .reports
+            .retention_notice(&Window::without_series(query, self.context.now())?)
+            .await?)
     }
 
     async fn next_clicks(
@@ -122,7 +132,8 @@ impl Service {
     ) -> Result<Option<Bytes>> {
         let Some(clicks) = clicks.next().await? else { return Ok(None) };
         let ids: HashSet<_> = clicks.iter().map(|click| click.link).collect();
-        let (links, table) = (self.links_by_id(ids.into_iter().collect()).await?, table.clone());
+        let (links, table) =
+            (self.stored_links.by_id(ids.into_iter().collect()).await?, table.clone());
         let write = move || {
             // A link that is missing has just been deleted, or is in an import's backlog.
             table.rows(clicks.iter().filter_map(|click| {

@@ -4,23 +4,27 @@ use std::collections::BTreeMap;
 
 use clicks::{Scope, Window};
 use model::{LinkId, Stats, StatsQuery, TopLink, Totals, VariantClicks};
+use store::boxed;
 
+use super::Statistics;
 use crate::{
-    Caller, Result, Service,
-    links::{Extras, Record},
+    Result,
+    roles::Member,
+    stored_link::{Extras, Record},
 };
 
 const TOP_LINKS: usize = 10;
 
-impl Service {
+impl Statistics {
     /// The report for the link with this code, or without one for the whole account.
-    pub async fn stats(
+    #[boxed]
+    pub async fn report(
         &self,
-        caller: &Caller,
+        caller: &Member,
         code: Option<&str>,
         query: &StatsQuery,
     ) -> Result<Stats> {
-        let window = Window::new(query, self.now())?;
+        let window = Window::new(query, self.context.now())?;
         let (scopes, link) = self.scopes(caller, code).await?;
         let details = link.and_then(|link| link.details);
         let (from, to, interval) = (window.from, window.to, window.interval);
@@ -53,13 +57,16 @@ impl Service {
 
     /// The totals for as many days just before the query's range. `None` where they would be
     /// incomplete, and so misleading beside it.
+    #[boxed]
     pub async fn previous_totals(
         &self,
-        caller: &Caller,
+        caller: &Member,
         code: Option<&str>,
         query: &StatsQuery,
     ) -> Result<Option<Totals>> {
-        let Ok(window) = Window::new(query, self.now())?.previous() else { return Ok(None) };
+        let Ok(window) = Window::new(query, self.context.now())?.previous() else {
+            return Ok(None);
+        };
         let is_filtered = !window.filters.is_empty();
         let report = self.reports.report(self.scopes(caller, code).await?.0, window).await?;
         Ok((!is_filtered || report.notice.is_none()).then_some(report.totals))
@@ -68,23 +75,23 @@ impl Service {
     /// What a report covers, and the link if it is for one.
     pub(super) async fn scopes(
         &self,
-        caller: &Caller,
+        caller: &Member,
         code: Option<&str>,
     ) -> Result<(Vec<Scope>, Option<Record>)> {
         let Some(code) = code else {
-            return Ok((caller.owners().into_iter().map(Scope::Owner).collect(), None));
+            return Ok((caller.workspace().owners().into_iter().map(Scope::Owner).collect(), None));
         };
-        let (_, record) = self.own_link(caller, code).await?;
+        let (_, record) = self.stored_links.own(caller.workspace(), code).await?;
         Ok((vec![Scope::Link { link: record.link.id, owner: record.link.owner }], Some(record)))
     }
 
     async fn name_links(&self, ranked: Vec<(LinkId, u64)>) -> Result<Vec<TopLink>> {
-        let mut links = self.links_by_id(ranked.iter().map(|(id, _)| *id).collect()).await?;
+        let mut links = self.stored_links.by_id(ranked.iter().map(|(id, _)| *id).collect()).await?;
         let named = ranked.into_iter().filter_map(|(id, clicks)| {
             let record = links.remove(&id)?;
             let code = record.shown_code().clone();
             Some(TopLink {
-                short_url: self.short_url(&code),
+                short_url: code.short_url(&self.settings.base_url),
                 short_code: code.text,
                 domain: code.domain,
                 title: record.details?.title,

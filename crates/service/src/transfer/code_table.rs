@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::disk::disk_failure;
-use crate::{Result, links::Code};
+use crate::{Result, stored_link::Code};
 
 const SLOT_BYTES: usize = 16;
 const PAGE_BYTES: usize = 4096;
@@ -83,11 +83,11 @@ impl CodeTable {
         let mut page = [0; PAGE_BYTES];
         let read = self.file.read_exact_at(&mut page, start);
         read.map_err(|error| disk_failure(&self.folder, &error))?;
-        for (place, slot) in page.as_chunks::<SLOT_BYTES>().0.iter().enumerate() {
+        for (index, slot) in page.as_chunks::<SLOT_BYTES>().0.iter().enumerate() {
             let bits = u128::from_le_bytes(*slot);
             let (folded, exact) = ((bits >> 64) as u64, (bits >> 32) as u32);
             if folded == 0 {
-                return Ok(Slot::FreeAt(start + (place * SLOT_BYTES) as u64));
+                return Ok(Slot::FreeAt(start + (index * SLOT_BYTES) as u64));
             }
             if folded == key.folded && (exact == 0 || key.exact == 0 || exact == key.exact) {
                 return Ok(Slot::Held(bits as u32));

@@ -10,7 +10,7 @@ use model::{Problem, ProblemCode};
 use crate::Error;
 
 /// A lack of room passes, so the caller is asked to come again, as for any other change.
-pub(super) fn disk_failure(folder: &Path, error: &io::Error) -> Error {
+pub fn disk_failure(folder: &Path, error: &io::Error) -> Error {
     let cause = format!("cannot keep an import's files in {}: {error}", folder.display());
     match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {

@@ -10,8 +10,11 @@ use model::{Problem, ProblemCode};
 
 use super::code_table::CodeTable;
 use crate::{
-    Result, Settings,
-    links::{Code, Destination, Origin, fingerprint},
+    Result,
+    links::{RowContext, fingerprint},
+    policy::Destination,
+    settings::Settings,
+    stored_link::Code,
 };
 
 /// The codes of a file that names a domain besides the default one. Its methods block.
@@ -76,13 +79,13 @@ impl CodesByDomain {
     }
 
     /// Takes from a row the codes that it must leave to another, and returns a warning for each.
-    pub fn settle(&self, details: &mut RowDetails, origin: &mut Origin) -> Result<Vec<String>> {
+    pub fn settle(&self, details: &mut RowDetails, origin: &mut RowContext) -> Result<Vec<String>> {
         let (mut kept, mut warnings) = (Vec::new(), Vec::new());
         let codes = std::mem::take(&mut details.codes);
-        for (place, (code, foreign)) in codes.into_iter().zip(&details.foreign_hosts).enumerate() {
+        for (index, (code, foreign)) in codes.into_iter().zip(&details.foreign_hosts).enumerate() {
             let plain = self.on_default_domain(&code);
             if foreign.is_none() && code.domain.is_none() {
-                if place == 0 {
+                if index == 0 {
                     origin.rival = self.elsewhere.find(self.elsewhere.key(&plain))?;
                 }
                 origin.stand_ins.push(plain);

@@ -8,8 +8,11 @@ use model::{NewLink, Problem, ProblemCode, Quota};
 
 use super::code_table::{CodeTable, Key};
 use crate::{
-    Error, Result, Settings,
-    links::{Code, Destination, Imported, Landed, fingerprint},
+    Error, Result,
+    links::{ImportOutcome, Imported, fingerprint},
+    policy::Destination,
+    settings::Settings,
+    stored_link::Code,
 };
 
 pub struct DryRun {
@@ -45,19 +48,24 @@ impl DryRun {
 
     /// What would become of a row, given what the store alone makes of it. The outer error is
     /// the disk's.
-    pub fn decide(&mut self, claims: &Claims, alone: Landed) -> Result<Result<Landed>> {
-        let mut landed = alone;
-        for (place, &code) in claims.codes.iter().enumerate() {
+    pub fn decide(
+        &mut self,
+        claims: &Claims,
+        alone: ImportOutcome,
+    ) -> Result<Result<ImportOutcome>> {
+        let mut outcome = alone;
+        for (index, &code) in claims.codes.iter().enumerate() {
             let Some(destination) = self.codes.find(code)? else { continue };
-            if destination != claims.destination || (place > 0 && landed == Landed::Created) {
+            if destination != claims.destination || (index > 0 && outcome == ImportOutcome::Created)
+            {
                 let detail = "An earlier row of the file has this code. Choose another.";
                 return Ok(Err(Problem::new(ProblemCode::AliasTaken, detail).at("alias").into()));
             }
-            if landed == Landed::Created {
-                landed = Landed::Present;
+            if outcome == ImportOutcome::Created {
+                outcome = ImportOutcome::Present;
             }
         }
-        if landed == Landed::Created {
+        if outcome == ImportOutcome::Created {
             if let Some(limit) = self.quota.limit.filter(|&limit| self.quota.used >= limit) {
                 let detail = format!(
                     "Your quota of {limit} new links a day would be used up before this row. \
@@ -71,6 +79,6 @@ impl DryRun {
             // A full page forgets the code, and the import itself still refuses its repeat.
             self.codes.insert(code, claims.destination)?;
         }
-        Ok(Ok(landed))
+        Ok(Ok(outcome))
     }
 }

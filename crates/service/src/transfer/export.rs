@@ -1,5 +1,7 @@
 //! All of the caller's links as a file that an import reads.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use futures::{
     StreamExt,
@@ -7,8 +9,9 @@ use futures::{
 };
 use link_files::{csv_header, csv_line};
 use model::{Link, LinkPage, LinkQuery, limits, transfer::LinkFileFormat};
+use store::boxed;
 
-use crate::{Caller, Error, Result, Service};
+use crate::{Error, Result, links::LinkFinder, roles::Member};
 
 pub type LinkFile = BoxStream<'static, Result<Bytes>>;
 
@@ -41,10 +44,16 @@ const COLUMNS: &[Column] = &[
     ("blocked", |link| optional(&link.blocked)),
 ];
 
-impl Service {
+#[derive(Clone)]
+pub struct Exporter {
+    pub(crate) link_finder: Arc<LinkFinder>,
+}
+
+impl Exporter {
     /// Newest first, read as the file is sent. A failure at the start is the outer error.
-    pub async fn export_links(&self, caller: &Caller, format: LinkFileFormat) -> Result<LinkFile> {
-        let first = self.page_to_export(caller, None).await?;
+    #[boxed]
+    pub async fn export(&self, caller: &Member, format: LinkFileFormat) -> Result<LinkFile> {
+        let first = self.page(caller, None).await?;
         let (opening, closing) = match format {
             LinkFileFormat::Csv => (csv_header(COLUMNS.iter().map(|(name, _)| name)), ""),
             LinkFileFormat::Json => ("[".to_owned(), "\n]\n"),
@@ -55,7 +64,7 @@ impl Service {
             (self.clone(), caller.clone(), writer, first.next_cursor),
             |(this, caller, mut writer, cursor)| async move {
                 let Some(cursor) = cursor else { return Ok(None) };
-                let page = this.page_to_export(&caller, Some(cursor)).await?;
+                let page = this.page(&caller, Some(cursor)).await?;
                 Ok(Some((writer.write(&page.links)?, (this, caller, writer, page.next_cursor))))
             },
         );
@@ -68,9 +77,9 @@ impl Service {
         Ok(chunks.boxed())
     }
 
-    async fn page_to_export(&self, caller: &Caller, cursor: Option<String>) -> Result<LinkPage> {
+    async fn page(&self, caller: &Member, cursor: Option<String>) -> Result<LinkPage> {
         let query = LinkQuery { limit: Some(limits::LARGEST_PAGE), cursor, ..LinkQuery::default() };
-        self.list_links(caller, &query).await
+        self.link_finder.list(caller, &query).await
     }
 }
 

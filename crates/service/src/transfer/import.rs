@@ -1,4 +1,4 @@
-//! Imports a file. A thread reads a batch or two ahead, and batches are stored one after
+//! ImportPermits a file. A thread reads a batch or two ahead, and batches are stored one after
 //! another, so that of two rows with one code the earlier always wins.
 
 use std::{collections::HashSet, fs::File, sync::Arc};
@@ -12,6 +12,7 @@ use model::{
     Problem,
     transfer::{ImportEvent, ImportOptions, ImportProgress, ImportSummary, ImportWarning},
 };
+use store::boxed;
 use tokio::{
     sync::mpsc,
     task::{JoinHandle, spawn_blocking},
@@ -20,12 +21,18 @@ use tokio::{
 use super::{
     dry_run::DryRun,
     parsed::{ALIAS_RULES, served_domains},
-    permits::Permit,
+    permits::{ImportPermits, Permit},
     rows::{Row, Rows},
 };
 use crate::{
-    Caller, Error, Result, Service,
-    links::{Backlog, Landed},
+    Error, Result,
+    context::Context,
+    job_store::JobStore,
+    limits::MemoryBudgets,
+    links::{Backlog, ImportOutcome, Indexes, LinkImporter, Quotas},
+    policy::Policies,
+    roles::Editor,
+    settings::Settings,
 };
 
 /// Domains that are not served here, and get a warning each.
@@ -36,27 +43,40 @@ const REPLACED: &str = "An earlier import gave this code to a row of another dom
 /// An error ends it. Dropping it stops the import.
 pub type ImportEvents = BoxStream<'static, Result<ImportEvent>>;
 
-impl Service {
+#[derive(Clone)]
+pub struct Importer {
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) memory: Arc<MemoryBudgets>,
+    pub(crate) jobs: Arc<JobStore>,
+    pub(crate) policies: Arc<Policies>,
+    pub(crate) quotas: Arc<Quotas>,
+    pub(crate) indexes: Arc<Indexes>,
+    pub(crate) link_importer: Arc<LinkImporter>,
+    pub(crate) permits: ImportPermits,
+}
+
+impl Importer {
     /// Reads the whole file before it returns, so an error here means that nothing was
     /// written. The file must be seekable.
+    #[boxed]
     pub async fn import_file(
         &self,
-        caller: &Caller,
+        caller: &Editor,
         file: File,
         options: ImportOptions,
     ) -> Result<ImportEvents> {
-        caller.may_write()?;
         let ImportOptions { dry_run, any_case, .. } = options;
         let options = Options::parse(&options)?;
-        let (file, permit) = self.admit_import(caller, file).await?;
-        let default = self.base_url().host_str().unwrap_or_default().to_owned();
-        let domains = served_domains(default, self.policy().await?);
-        let service = self.clone();
+        let (file, permit) = self.admit(caller, file).await?;
+        let default = self.settings.base_url.host_str().unwrap_or_default().to_owned();
+        let domains = served_domains(default, self.policies.current().await?);
+        let settings = self.settings.clone();
         // The permit goes with each thread, which runs on if the caller hangs up.
         let open = move || -> Result<_> {
             let mut links = ImportFile::open(file, options, domains, ALIAS_RULES)?;
             let (preview, reader) = (links.preview()?, links.reader.clone());
-            let rows = Rows::new(links, &preview, any_case, &service.settings)?;
+            let rows = Rows::new(links, &preview, any_case, &settings)?;
             Ok((preview, reader, rows, Arc::new(permit)))
         };
         let (preview, reader, rows, permit) =
@@ -65,13 +85,13 @@ impl Service {
         let trial = match dry_run {
             false => None,
             true => {
-                let quota = self.quota(caller).await?;
+                let quota = self.quotas.get(caller.member()).await?;
                 Some(DryRun::new(&self.settings.spool_dir, preview.rows, quota)?)
             }
         };
         let (sender, batches) = mpsc::channel(1);
         let mut run = Run {
-            service: self.clone(),
+            importer: self.clone(),
             caller: caller.clone(),
             reader: reader.clone(),
             batches,
@@ -81,7 +101,7 @@ impl Service {
                 rows.read(|batch| sender.blocking_send(batch).is_ok())
             }),
             dry_run: trial,
-            backlog: Arc::new(Backlog::new(self)),
+            backlog: Arc::new(Backlog::new(&self.indexes)),
             summary: ImportSummary { dry_run, rows: preview.rows, ..ImportSummary::default() },
             named_domains: HashSet::new(),
             links_read: 0,
@@ -98,8 +118,8 @@ impl Service {
 }
 
 struct Run {
-    service: Service,
-    caller: Caller,
+    importer: Importer,
+    caller: Editor,
     reader: Arc<RowReader>,
     batches: mpsc::Receiver<Vec<Row>>,
     thread: JoinHandle<Result<()>>,
@@ -134,12 +154,12 @@ impl Run {
     }
 
     /// Takes the links out of the batch, and gives an outcome for each.
-    async fn store(&mut self, batch: &mut [Row]) -> Result<Vec<Result<Landed>>> {
+    async fn store(&mut self, batch: &mut [Row]) -> Result<Vec<Result<ImportOutcome>>> {
         let (mut links, mut claims) = (Vec::new(), Vec::new());
         for Row { parsed_row, link, origin, .. } in batch {
             if let (ParsedRow::Link(_, details), Some(link)) = (parsed_row, link.take()) {
                 if let Some(dry_run) = &self.dry_run {
-                    claims.push(dry_run.claims(&link, &details.codes, &self.service.settings));
+                    claims.push(dry_run.claims(&link, &details.codes, &self.importer.settings));
                 }
                 links.push((link, std::mem::take(origin)));
             }
@@ -147,15 +167,16 @@ impl Run {
         if links.is_empty() {
             return Ok(Vec::new());
         }
-        let (service, caller) = (self.service.clone(), self.caller.clone());
+        let (importer, caller) = (self.importer.clone(), self.caller.clone());
         let (dry_run, backlog) = (self.summary.dry_run, self.backlog.clone());
-        let import = async move { service.import_links(&caller, links, dry_run, &backlog).await };
-        let mut outcomes = self.service.to_the_end(import).await?;
+        let import =
+            async move { importer.link_importer.import(&caller, links, dry_run, &backlog).await };
+        let mut outcomes = self.importer.context.to_the_end(import).await?;
 
         let Some(mut dry_run) = self.dry_run.take() else { return Ok(outcomes) };
         let decide = move || -> Result<_> {
             for (outcome, claims) in outcomes.iter_mut().zip(&claims) {
-                if let Ok(alone @ (Landed::Created | Landed::Updated)) = *outcome {
+                if let Ok(alone @ (ImportOutcome::Created | ImportOutcome::Updated)) = *outcome {
                     *outcome = dry_run.decide(claims, alone)?;
                 }
             }
@@ -169,7 +190,7 @@ impl Run {
     fn report(
         &mut self,
         Row { record, parsed_row, mut warnings, .. }: Row,
-        outcomes: &mut impl Iterator<Item = Result<Landed>>,
+        outcomes: &mut impl Iterator<Item = Result<ImportOutcome>>,
     ) -> Result<()> {
         let details = match parsed_row {
             ParsedRow::Link(_, details) => details,
@@ -184,27 +205,28 @@ impl Run {
             }
         };
         let outcome = match outcomes.next() {
-            Some(Ok(landed)) => Ok(landed),
+            Some(Ok(outcome)) => Ok(outcome),
             Some(Err(Error::Refused(cause))) => Err(cause),
             Some(Err(failure)) => return Err(failure),
             None => return Err(Error::internal("an imported row has no outcome")),
         };
         self.mark_sample(&details.codes, outcome.as_ref().err());
         self.name_domains(details.foreign_domains);
-        let landed = match outcome {
-            Ok(landed) => landed,
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
             Err(cause) => {
                 self.refuse(record, cause);
                 return Ok(());
             }
         };
-        self.summary.created += u64::from(landed == Landed::Created);
-        self.summary.present += u64::from(landed != Landed::Created);
-        self.summary.updated += u64::from(matches!(landed, Landed::Updated | Landed::Replaced));
-        if landed == Landed::Replaced {
+        self.summary.created += u64::from(outcome == ImportOutcome::Created);
+        self.summary.present += u64::from(outcome != ImportOutcome::Created);
+        self.summary.updated +=
+            u64::from(matches!(outcome, ImportOutcome::Updated | ImportOutcome::Replaced));
+        if outcome == ImportOutcome::Replaced {
             warnings.push(REPLACED.into());
         }
-        if matches!(landed, Landed::Created | Landed::Replaced) {
+        if matches!(outcome, ImportOutcome::Created | ImportOutcome::Replaced) {
             warnings.extend(details.warnings.iter().map(ToString::to_string));
         }
         for warning in warnings {
@@ -219,7 +241,7 @@ impl Run {
         self.events.push(ImportEvent::Refused(self.reader.refused_row(record, cause)));
     }
 
-    /// By its place, since the rows of JSON may all be on one line.
+    /// By its position, since the rows of JSON may all be on one line.
     fn mark_sample(&mut self, codes: &[ParsedCode], refusal: Option<&Problem>) {
         if let Some(ImportEvent::Started(preview)) = self.events.first_mut()
             && let Some(row) = preview.sample.get_mut(self.links_read)

@@ -2,7 +2,7 @@
 //!
 //! Its events are the job's output: lines of JSON, cut into parts wherever a part is full.
 
-use std::{fs::File, time::Duration};
+use std::{fs::File, sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use model::{
@@ -12,12 +12,14 @@ use model::{
         JOB_TITLE, KEPT_EVENT_BYTES, KEPT_NOTES,
     },
 };
+use store::boxed;
 use tokio::time::sleep;
 
-use super::ImportEvents;
+use super::import::{ImportEvents, Importer};
 use crate::{
-    Caller, Error, Result, Service,
-    jobs::{RunningJob, Task},
+    Error, Result,
+    job_store::{JobStore, RunningJob, Task},
+    roles::{Editor, Member},
 };
 
 const PART_BYTES: usize = 1 << 20;
@@ -25,11 +27,12 @@ const POLL_EVERY: Duration = Duration::from_millis(250);
 /// A follower hears the progress again after so many polls, or its connection would seem idle.
 const POLLS_IN_SILENCE: u32 = 20;
 
-impl Service {
+impl Importer {
     /// As for [`Self::import_file`], an error means that nothing was written.
-    pub async fn start_import(
+    #[boxed]
+    pub async fn start_job(
         &self,
-        caller: &Caller,
+        caller: &Editor,
         file: File,
         name: Option<&str>,
         options: ImportOptions,
@@ -42,19 +45,22 @@ impl Service {
         let name = name.chars().filter(|c| !c.is_control()).take(FILE_NAME_CHARS);
         let title = JOB_TITLE.chars().chain(name).collect();
         let events = self.import_file(caller, file, options).await?;
-        let work = |job| Recorder::new(job).record(events);
-        let started = self.start_job(caller.user.id, Task::Import, title, work).await?;
-        self.job(caller, started.id).await
+        let user = caller.member().user().id;
+        let id = self.jobs.new_id(user).await?;
+        let job = self.jobs.claim(user, id, &Task::Import, title).await?;
+        job.clone().begin_once(Box::pin(Recorder::new(job).record(events)));
+        self.jobs.get(caller.member(), id).await
     }
 
     /// Its events from the start, and then as they happen. One that failed or was stopped ends
     /// with an error that says so.
-    pub async fn follow_import(&self, caller: &Caller, id: JobId) -> Result<ImportEvents> {
-        if self.job(caller, id).await?.kind != JobKind::Import {
+    #[boxed]
+    pub async fn follow_job(&self, caller: &Member, id: JobId) -> Result<ImportEvents> {
+        if self.jobs.get(caller, id).await?.kind != JobKind::Import {
             return Err(Error::new(ProblemCode::NotFound, "That job is not an import."));
         }
         let follower = Follower {
-            service: self.clone(),
+            jobs: self.jobs.clone(),
             caller: caller.clone(),
             id,
             part: 0,
@@ -160,8 +166,8 @@ impl Recorder {
 }
 
 struct Follower {
-    service: Service,
-    caller: Caller,
+    jobs: Arc<JobStore>,
+    caller: Member,
     id: JobId,
     /// The next one to read.
     part: u32,
@@ -193,8 +199,8 @@ impl Follower {
     /// `None` if the job has yet to save more.
     async fn next_events(&mut self) -> Result<Option<Vec<ImportEvent>>> {
         // Before the part, since a job that has ended has saved them all.
-        let job = self.service.job(&self.caller, self.id).await?;
-        let Some(part) = self.service.job_output(&self.caller, self.id, self.part).await? else {
+        let job = self.jobs.get(&self.caller, self.id).await?;
+        let Some(part) = self.jobs.output(&self.caller, self.id, self.part).await? else {
             return match job.state {
                 JobState::Running => Ok(None),
                 _ => Err(Error::new(ProblemCode::Unavailable, job.outcome.unwrap_or_default())),

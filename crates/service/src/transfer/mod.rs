@@ -15,7 +15,5 @@ mod permits;
 mod rows;
 mod spool;
 
-pub(crate) use link_files::guard;
-
+pub(crate) use self::{export::Exporter, import::Importer, permits::ImportPermits};
 pub use self::{export::LinkFile, import::ImportEvents, job::stopped_partway};
-pub(crate) use self::permits::Imports;

@@ -6,8 +6,9 @@ use link_files::{AliasRules, Domains, ParsedCode, ParsedLink};
 
 use crate::{
     Error,
-    links::{Alias, Code, Imported},
+    links::Imported,
     policy::Policy,
+    stored_link::{Alias, Code},
 };
 
 pub const ALIAS_RULES: AliasRules = AliasRules {

@@ -10,41 +10,42 @@ use model::{
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
-use crate::{Caller, Error, Result, Service, memory::Reservation};
+use super::import::Importer;
+use crate::{Error, Result, limits::Reservation, roles::Editor};
 
-#[derive(Default)]
-pub struct Imports(Arc<Mutex<Vec<UserId>>>);
+#[derive(Clone, Default)]
+pub struct ImportPermits(Arc<Mutex<Vec<UserId>>>);
 
 /// A place among the imports under way, until it is dropped.
-pub(super) struct Permit {
+pub struct Permit {
     users: Arc<Mutex<Vec<UserId>>>,
     user: UserId,
     memory: Option<Reservation>,
 }
 
-impl Service {
+impl Importer {
     /// Takes a place among the imports, with the memory that this file needs.
-    pub(super) async fn admit_import(
+    pub(super) async fn admit(
         &self,
-        caller: &Caller,
+        caller: &Editor,
         file: File,
     ) -> Result<(MeasuredFile, Permit)> {
-        let mut permit = self.imports.take_permit(caller.user.id)?;
+        let mut permit = self.permits.take(caller.member().user().id)?;
         let least = MeasuredFile::least_memory(&file)?;
-        permit.memory = Some(self.reserve_for_work(caller, least).await?);
+        permit.memory = Some(self.memory.reserve_for_work(caller.member(), least).await?);
         // The place goes with the thread, which runs on if the caller hangs up.
         let measure = move || MeasuredFile::new(file).map(|file| (file, permit));
         let (file, mut permit) = spawn_blocking(measure).await.map_err(Error::internal)??;
         if file.memory > least {
             drop(permit.memory.take());
-            permit.memory = Some(self.reserve_for_work(caller, file.memory).await?);
+            permit.memory = Some(self.memory.reserve_for_work(caller.member(), file.memory).await?);
         }
         Ok((file, permit))
     }
 }
 
-impl Imports {
-    pub(super) fn take_permit(&self, user: UserId) -> Result<Permit, Problem> {
+impl ImportPermits {
+    pub(super) fn take(&self, user: UserId) -> Result<Permit, Problem> {
         let mut users = self.0.lock();
         let detail = if users.iter().filter(|&&other| other == user).count() >= IMPORTS_OF_A_USER {
             format!("You have {IMPORTS_OF_A_USER} imports under way. Wait for one of them to end.")

@@ -10,8 +10,10 @@ use super::{
     parsed::{give_codes, imported},
 };
 use crate::{
-    Result, Settings,
-    links::{Code, Imported, Origin},
+    Result,
+    links::{Imported, RowContext},
+    settings::Settings,
+    stored_link::Code,
 };
 
 pub struct Row {
@@ -19,7 +21,7 @@ pub struct Row {
     pub parsed_row: ParsedRow,
     /// `None` for a row that is no link, and once it has been taken to be stored.
     pub link: Option<Imported>,
-    pub origin: Origin,
+    pub origin: RowContext,
     /// Of codes that it leaves to other rows.
     pub warnings: Vec<String>,
 }
@@ -68,7 +70,7 @@ impl Rows {
 impl Preparation {
     fn row(&self, record: Record, mut parsed_row: ParsedRow) -> Result<Row> {
         let mut origin =
-            Origin { includes_clicks_here: self.includes_clicks_here, ..Origin::default() };
+            RowContext { includes_clicks_here: self.includes_clicks_here, ..RowContext::default() };
         let (mut link, mut warnings) = (None, Vec::new());
         if let ParsedRow::Link(parsed, details) = &mut parsed_row {
             let link = link.insert(imported(std::mem::take(&mut **parsed), &details.codes));

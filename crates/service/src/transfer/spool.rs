@@ -10,24 +10,23 @@ use tokio::{
     time::timeout,
 };
 
-use super::disk::disk_failure;
-use crate::{Caller, Error, Result, Service};
+use super::{disk::disk_failure, import::Importer};
+use crate::{Error, Result, roles::Editor};
 
 /// An upload that sends nothing for this long gives up its permit.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
-impl Service {
+impl Importer {
     /// The file has no name, so it is gone once it is dropped or the process ends. `declared` is
     /// the size that the sender gives, which lets one that is too large be refused unread.
     pub async fn spool_upload<E: Display>(
         &self,
-        caller: &Caller,
+        caller: &Editor,
         declared: Option<u64>,
         body: impl Stream<Item = Result<Bytes, E>>,
     ) -> Result<File> {
-        caller.may_write()?;
         check_size(declared.unwrap_or(0))?;
-        let _permit = self.imports.take_permit(caller.user.id)?;
+        let _permit = self.permits.take(caller.member().user().id)?;
         let folder = &self.settings.spool_dir;
         let failed = |error: io::Error| disk_failure(folder, &error);
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;

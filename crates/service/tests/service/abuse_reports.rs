@@ -7,12 +7,12 @@ use model::{
     admin::{AbuseReport, NewReport, ReportReason, Resolution},
 };
 use serde_json::json;
-use service::{Caller, Result};
+use service::{Member, Result};
 use store::Table;
 
-use crate::world::{Answer, OLD, World, client, go, refusal};
+use crate::world::{Answer, OLD, Roles, World, as_operator, client, go, refusal};
 
-async fn with_links() -> (World, Caller) {
+async fn with_links() -> (World, Member) {
     let (world, ann) = World::with_ann().await;
     for alias in ["menu", "sale"] {
         world.alias(&ann, alias).await.unwrap();
@@ -23,11 +23,17 @@ async fn with_links() -> (World, Caller) {
 async fn report(world: &World, link: &str, details: &str, host: u8) -> Result<()> {
     let new =
         NewReport { link: link.into(), reason: ReportReason::Spam, details: Some(details.into()) };
-    world.service.report_link(new, client(host).address).await
+    world.service.abuse_reports.create(new, client(host).address).await
 }
 
 async fn listed(world: &World, resolved: bool) -> Vec<AbuseReport> {
-    world.service.abuse_reports(&Caller::operator(), resolved, None, None).await.unwrap().reports
+    world
+        .service
+        .abuse_reports
+        .list(as_operator().as_admin(), resolved, None, None)
+        .await
+        .unwrap()
+        .reports
 }
 
 #[tokio::test]
@@ -35,7 +41,7 @@ async fn a_report_shows_the_link_as_it_is_now_and_nothing_of_the_reporter() {
     let (world, ann) = with_links().await;
     report(&world, " https://s.example.net/MENU ", "<b>first</b>\r\nline", 1).await.unwrap();
     report(&world, "sale", "", 1).await.unwrap();
-    world.service.delete_link(&ann, "sale").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "sale").await.unwrap();
 
     let [sale, menu] = &listed(&world, false).await[..] else { panic!("not two reports") };
     assert_eq!((sale.link.as_str(), &sale.target, &sale.details), ("sale", &None, &None));
@@ -60,7 +66,7 @@ async fn a_bad_report_is_refused_at_its_field() {
         assert_eq!(refusal(report(&world, link, details, 1).await).field.as_deref(), Some(field));
     }
     let vague = NewReport { link: "menu".into(), reason: ReportReason::Other, details: None };
-    let sent = world.service.report_link(vague, client(1).address).await;
+    let sent = world.service.abuse_reports.create(vague, client(1).address).await;
     assert_eq!(refusal(sent).field.as_deref(), Some("details"));
     assert!(world.rows(Table::AbuseReports).await.is_empty());
 }
@@ -76,27 +82,43 @@ async fn reports_are_limited_for_an_address_and_for_a_link() {
     assert!(refusal(report(&world, "Menu", "", 2).await).detail.contains("20 reports"));
     report(&world, "sale", "", 2).await.unwrap();
 
-    let (id, admin) = (listed(&world, false).await.remove(1).id, Caller::operator());
-    world.service.resolve_report(&admin, &id, Resolution::Dismissed, None).await.unwrap();
+    let (id, admin) = (listed(&world, false).await.remove(1).id, as_operator());
+    world
+        .service
+        .abuse_reports
+        .resolve(admin.as_admin(), &id, Resolution::Dismissed, None)
+        .await
+        .unwrap();
     assert_eq!(world.visit("menu").await, go(OLD));
     report(&world, "menu", "", 2).await.unwrap();
     assert_eq!(listed(&world, false).await.len(), 21);
     assert_eq!(listed(&world, true).await[0].resolution, Some(Resolution::Dismissed));
-    let again = world.service.resolve_report(&admin, &id, Resolution::Blocked, None).await;
+    let again =
+        world.service.abuse_reports.resolve(admin.as_admin(), &id, Resolution::Blocked, None).await;
     assert_eq!(refusal(again).code, ProblemCode::NotFound);
 }
 
 #[tokio::test]
 async fn a_block_closes_all_of_a_links_reports_wherever_a_crash_cuts_it() {
     for last in 0.. {
-        let ((world, _), admin) = (with_links().await, Caller::operator());
+        let ((world, _), admin) = (with_links().await, as_operator());
         for link in ["menu", "menu", "sale"] {
             report(&world, link, "", 1).await.unwrap();
         }
         let id = listed(&world, false).await.remove(1).id;
         let (doomed, is_dead) = world.doomed_instance(last);
-        if doomed.resolve_report(&admin, &id, Resolution::Blocked, None).await.is_err() {
-            world.service.resolve_report(&admin, &id, Resolution::Blocked, None).await.unwrap();
+        if doomed
+            .abuse_reports
+            .resolve(admin.as_admin(), &id, Resolution::Blocked, None)
+            .await
+            .is_err()
+        {
+            world
+                .service
+                .abuse_reports
+                .resolve(admin.as_admin(), &id, Resolution::Blocked, None)
+                .await
+                .unwrap();
         }
 
         assert!(matches!(world.visit("menu").await, Answer::Gone(_)), "{last}");
@@ -114,12 +136,12 @@ async fn a_block_closes_all_of_a_links_reports_wherever_a_crash_cuts_it() {
 
 #[tokio::test]
 async fn reports_follow_a_link_through_a_change_of_its_codes() {
-    let ((world, ann), admin) = (with_links().await, Caller::operator());
+    let ((world, ann), admin) = (with_links().await, as_operator());
     for n in 0..19 {
         report(&world, "menu", "", n / 10).await.unwrap();
     }
     world.edit(&ann, "menu", json!({ "alias": "carte" })).await.unwrap();
-    world.service.remove_code(&ann, "carte", "menu").await.unwrap();
+    world.service.link_updater.remove_code(ann.as_editor(), "carte", "menu").await.unwrap();
     world.service.finish_writes().await;
     world.wait(1);
     report(&world, "carte", "", 2).await.unwrap();
@@ -128,7 +150,12 @@ async fn reports_follow_a_link_through_a_change_of_its_codes() {
     let oldest = listed(&world, false).await.pop().unwrap();
     assert_eq!(oldest.link, "carte");
     assert_eq!(oldest.target.unwrap().short_url, "https://s.example.net/carte");
-    world.service.resolve_report(&admin, &oldest.id, Resolution::Blocked, None).await.unwrap();
+    world
+        .service
+        .abuse_reports
+        .resolve(admin.as_admin(), &oldest.id, Resolution::Blocked, None)
+        .await
+        .unwrap();
     assert!(matches!(world.visit("carte").await, Answer::Gone(_)));
     assert!(listed(&world, false).await.is_empty());
     let done = listed(&world, true).await;
@@ -137,10 +164,10 @@ async fn reports_follow_a_link_through_a_change_of_its_codes() {
 
 #[tokio::test]
 async fn a_deleted_blocked_links_code_stays_reserved_for_good() {
-    let ((world, ann), admin) = (with_links().await, Caller::operator());
-    world.service.block_link(&admin, "menu", Some("Spam")).await.unwrap();
-    world.service.delete_link(&ann, "menu").await.unwrap();
-    let lifted = world.service.block_link(&admin, "menu", None).await;
+    let ((world, ann), admin) = (with_links().await, as_operator());
+    world.service.link_moderation.block(admin.as_admin(), "menu", Some("Spam")).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
+    let lifted = world.service.link_moderation.block(admin.as_admin(), "menu", None).await;
     assert_eq!(refusal(lifted).code, ProblemCode::NotFound);
     assert_eq!(refusal(world.alias(&ann, "menu").await).code, ProblemCode::AliasTaken);
     assert!(matches!(world.visit("menu").await, Answer::Gone(_)));

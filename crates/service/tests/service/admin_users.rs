@@ -2,52 +2,25 @@
 
 use model::{
     Access, Domain, ProblemCode, Tier,
-    admin::{NewInvitation, NewReport, ReportReason, Resolution, UserPatch},
+    admin::{NewReport, ReportReason, Resolution, UserPatch},
 };
 use serde_json::json;
-use service::{Caller, NewUser, UserChange};
+use service::{NewUser, UserChange};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
 use crate::{
     people::{ANN, DEMOTE, NOTHING, RESTORE, ROOT, SUSPEND, with_admin},
-    world::{PASSWORD, client, new_user, refusal},
+    world::{PASSWORD, Roles, as_operator, client, new_user, operator, refusal},
 };
 
 #[tokio::test]
-async fn only_an_admin_in_person_manages_users_and_only_a_full_key_does_the_rest() {
+async fn the_log_says_when_an_admin_acted_by_a_key() {
     let (world, admin) = with_admin().await;
-    let (service, ann) = (&world.service, world.user(ANN).await);
-    let full = world.by_key(&admin, Access::Full).await;
-    let read_only = world.by_key(&admin, Access::ReadOnly).await;
-    let (id, before) = (ann.user().id, world.all_rows().await);
-    for caller in [&ann, &full, &read_only] {
-        let problems = [
-            refusal(service.search_users(caller, "", None, None).await),
-            refusal(service.managed_user(caller, id).await),
-            refusal(service.update_user(caller, id, SUSPEND).await),
-            refusal(service.create_reset_link(caller, id).await),
-            refusal(service.remove_account(caller, id, None).await),
-            refusal(service.create_invitation(caller, NewInvitation::default()).await),
-            refusal(service.invitations(caller).await),
-            refusal(service.revoke_invitation(caller, "any").await),
-        ];
-        assert_eq!(problems.map(|problem| problem.code), [ProblemCode::Forbidden; 8]);
-    }
-    for caller in [&ann, &read_only] {
-        let problems = [
-            refusal(service.abuse_reports(caller, false, None, None).await),
-            refusal(service.resolve_report(caller, "any", Resolution::Blocked, None).await),
-            refusal(service.admin_log(caller, None, None).await),
-            refusal(service.link_holders(caller, &[id]).await),
-            refusal(service.block_hosts(caller, "bad.example").await),
-        ];
-        assert_eq!(problems.map(|problem| problem.code), [ProblemCode::Forbidden; 5]);
-    }
-    assert_eq!(world.all_rows().await, before);
-
-    service.block_hosts(&full, "bad.example").await.unwrap();
-    let entry = service.admin_log(&full, None, None).await.unwrap().entries.remove(0);
+    let (service, full) = (&world.service, world.by_key(&admin, Access::Full).await);
+    service.blocklist.add(full.as_admin(), "bad.example").await.unwrap();
+    let entry =
+        service.admin_log.page(full.as_admin(), None, None).await.unwrap().entries.remove(0);
     assert_eq!((entry.admin.as_str(), entry.by_api_key), (ROOT, true));
 }
 
@@ -58,9 +31,9 @@ async fn users_are_paged_by_address_and_found_by_address_name_or_id() {
     for name in ["dee", "bob", "gone", "cy"] {
         world.user(&format!("{name}@example.org")).await;
     }
-    service.remove_user("gone@example.org", false).await.unwrap();
+    service.operator.remove_user(operator(), "gone@example.org", false).await.unwrap();
     let ann = NewUser { name: Some("Änne Straße".into()), ..new_user(ANN) };
-    let id = service.add_user(ann).await.unwrap().id.to_string();
+    let id = service.operator.add_user(operator(), ann).await.unwrap().id.to_string();
 
     for (q, expected) in [
         ("", "ann bob | cy dee | root"),
@@ -72,7 +45,8 @@ async fn users_are_paged_by_address_and_found_by_address_name_or_id() {
     ] {
         let (mut pages, mut cursor) = (Vec::new(), Some(String::new()));
         while let Some(from) = cursor {
-            let page = service.search_users(&admin, q, Some(&from), Some(2)).await.unwrap();
+            let page =
+                service.users.search(admin.as_user_admin(), q, Some(&from), Some(2)).await.unwrap();
             let names = page.users.iter().map(|it| it.user.email.split('@').next().unwrap());
             pages.push(names.collect::<Vec<_>>().join(" "));
             cursor = page.next_cursor;
@@ -86,7 +60,7 @@ async fn users_are_paged_by_address_and_found_by_address_name_or_id() {
         ("", "abc", 1, "cursor"),
         (&long, "", 1, "q"),
     ] {
-        let page = service.search_users(&admin, q, Some(cursor), Some(limit)).await;
+        let page = service.users.search(admin.as_user_admin(), q, Some(cursor), Some(limit)).await;
         assert_eq!(refusal(page).field.as_deref(), Some(field));
     }
 }
@@ -96,18 +70,26 @@ async fn the_last_admin_stays_unless_the_command_line_says_otherwise() {
     let (world, admin) = with_admin().await;
     let (service, id) = (&world.service, admin.user().id);
     let deputy = world.admin("deputy@example.com").await;
-    service.update_user(&admin, deputy.user().id, SUSPEND).await.unwrap();
+    service.user_updater.update(admin.as_user_admin(), deputy.user().id, SUSPEND).await.unwrap();
     let before = world.all_rows().await;
     for problem in [
-        refusal(service.update_user(&admin, id, DEMOTE).await),
-        refusal(service.update_user(&admin, id, SUSPEND).await),
-        refusal(service.remove_account(&admin, id, None).await),
-        refusal(service.delete_account(&admin, PASSWORD, &client(1)).await),
+        refusal(service.user_updater.update(admin.as_user_admin(), id, DEMOTE).await),
+        refusal(service.user_updater.update(admin.as_user_admin(), id, SUSPEND).await),
+        refusal(service.account_removal.remove(admin.as_user_admin(), id, None).await),
+        refusal(service.account_removal.delete_own(admin.as_owner(), PASSWORD, &client(1)).await),
     ] {
         assert!(problem.detail.contains("last admin"), "{problem}");
     }
     assert_eq!(world.all_rows().await, before);
-    assert!(!service.update_user(&Caller::operator(), id, DEMOTE).await.unwrap().user.is_admin);
+    assert!(
+        !service
+            .user_updater
+            .update(as_operator().as_user_admin(), id, DEMOTE)
+            .await
+            .unwrap()
+            .user
+            .is_admin
+    );
 }
 
 #[tokio::test]
@@ -116,13 +98,20 @@ async fn two_admins_who_step_down_at_once_leave_one() {
     let (service, deputy) = (&world.service, world.admin("deputy@example.com").await);
     let gate = Gate::new();
     world.once(Kind::WriteIf, Table::Users, Fault::HoldRequest(gate.clone()));
-    let (slow, ()) = tokio::join!(service.update_user(&admin, admin.user().id, DEMOTE), async {
-        gate.reached().await;
-        service.update_user(&deputy, deputy.user().id, DEMOTE).await.unwrap();
-        gate.open();
-    });
+    let (slow, ()) = tokio::join!(
+        service.user_updater.update(admin.as_user_admin(), admin.user().id, DEMOTE),
+        async {
+            gate.reached().await;
+            service
+                .user_updater
+                .update(deputy.as_user_admin(), deputy.user().id, DEMOTE)
+                .await
+                .unwrap();
+            gate.open();
+        }
+    );
     assert_eq!(refusal(slow).code, ProblemCode::Forbidden);
-    assert!(service.act_as(ROOT).await.unwrap().user().is_admin);
+    assert!(service.operator.act_as(operator(), ROOT).await.unwrap().user().is_admin);
 }
 
 #[tokio::test]
@@ -131,14 +120,18 @@ async fn the_log_pages_through_real_changes_newest_first() {
     let (service, id) = (&world.service, world.user(ANN).await.user().id);
     let pro = UserPatch { tier: Some(Tier::Pro), ..NOTHING };
     for patch in [pro, pro, NOTHING, SUSPEND] {
-        service.update_user(&admin, id, patch).await.unwrap();
+        service.user_updater.update(admin.as_user_admin(), id, patch).await.unwrap();
     }
     world.wait(1);
-    service.update_user(&Caller::operator(), id, RESTORE).await.unwrap();
-    service.create_reset_link(&admin, id).await.unwrap();
+    service.user_updater.update(as_operator().as_user_admin(), id, RESTORE).await.unwrap();
+    service.reset_links.create(admin.as_user_admin(), id).await.unwrap();
 
-    let first = service.admin_log(&admin, None, Some(3)).await.unwrap();
-    let rest = service.admin_log(&admin, first.next_cursor.as_deref(), Some(1)).await.unwrap();
+    let first = service.admin_log.page(admin.as_admin(), None, Some(3)).await.unwrap();
+    let rest = service
+        .admin_log
+        .page(admin.as_admin(), first.next_cursor.as_deref(), Some(1))
+        .await
+        .unwrap();
     assert_eq!(rest.next_cursor, None);
     let entries = first.entries.iter().chain(&rest.entries);
     let lines: Vec<_> =
@@ -150,7 +143,7 @@ async fn the_log_pages_through_real_changes_newest_first() {
         "root@example.com gave the pro tier to ann@example.com",
     ];
     assert_eq!(lines, expected);
-    let forged = service.admin_log(&admin, Some("nonsense"), None).await;
+    let forged = service.admin_log.page(admin.as_admin(), Some("nonsense"), None).await;
     assert_eq!(refusal(forged).code, ProblemCode::InvalidCursor);
 }
 
@@ -160,23 +153,34 @@ async fn a_change_takes_hold_and_is_logged_even_if_its_admin_hangs_up() {
     let (service, host) = (&world.service, "b.example.net");
 
     let domain = Domain { host: host.into(), ..Domain::default() };
-    world.hang_up_at(Kind::WriteIf, Table::Domains, service.save_domain(&admin, domain)).await;
-    assert_eq!(service.usable_domains(&admin).await.unwrap(), [host]);
-    world.hang_up_at(Kind::WriteIf, Table::Domains, service.remove_domain(&admin, host)).await;
-    assert!(service.usable_domains(&admin).await.unwrap().is_empty());
+    world
+        .hang_up_at(Kind::WriteIf, Table::Domains, service.domains.save(admin.as_admin(), domain))
+        .await;
+    assert_eq!(service.policies.usable_domains(&admin).await.unwrap(), [host]);
+    world
+        .hang_up_at(Kind::WriteIf, Table::Domains, service.domains.remove(admin.as_admin(), host))
+        .await;
+    assert!(service.policies.usable_domains(&admin).await.unwrap().is_empty());
 
-    service.block_hosts(&admin, "bad.example").await.unwrap();
-    let unblock = service.unblock_host(&admin, "bad.example");
+    service.blocklist.add(admin.as_admin(), "bad.example").await.unwrap();
+    let unblock = service.blocklist.remove(admin.as_admin(), "bad.example");
     world.hang_up_at(Kind::Write, Table::BlockedHosts, unblock).await;
     world.create(&admin, json!({ "alias": "menu", "long_url": "bad.example" })).await.unwrap();
 
     let new = NewReport { link: "menu".into(), reason: ReportReason::Spam, details: None };
-    service.report_link(new, client(1).address).await.unwrap();
-    let id = service.abuse_reports(&admin, false, None, None).await.unwrap().reports.remove(0).id;
-    let dismiss = service.resolve_report(&admin, &id, Resolution::Dismissed, None);
+    service.abuse_reports.create(new, client(1).address).await.unwrap();
+    let id = service
+        .abuse_reports
+        .list(admin.as_admin(), false, None, None)
+        .await
+        .unwrap()
+        .reports
+        .remove(0)
+        .id;
+    let dismiss = service.abuse_reports.resolve(admin.as_admin(), &id, Resolution::Dismissed, None);
     world.hang_up_at(Kind::Write, Table::AbuseReports, dismiss).await;
 
-    let entries = service.admin_log(&admin, None, None).await.unwrap().entries;
+    let entries = service.admin_log.page(admin.as_admin(), None, None).await.unwrap().entries;
     let expected = [
         "dismissed a report of",
         "removed from the blocklist",
@@ -192,9 +196,9 @@ async fn a_new_name_from_the_command_line_is_logged_once() {
     let (world, admin) = with_admin().await;
     for name in [Some("Root"), Some("Root"), None] {
         let change = UserChange { name: name.map(Into::into), ..UserChange::default() };
-        world.service.change_user(ROOT, change).await.unwrap();
+        world.service.operator.change_user(operator(), ROOT, change).await.unwrap();
     }
-    let entries = world.service.admin_log(&admin, None, None).await.unwrap().entries;
+    let entries = world.service.admin_log.page(admin.as_admin(), None, None).await.unwrap().entries;
     let lines: Vec<_> =
         entries.iter().map(|it| format!("{} {} {}", it.admin, it.action, it.subject)).collect();
     assert_eq!(lines, ["the command line changed the name of root@example.com"]);

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use model::{ProblemCode, Random, StatsQuery};
 use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::json;
-use service::{Alias, Caller, Gone};
+use service::{Alias, Gone, Member};
 use store::{Store, Table};
 use testkit::Kind;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     account_races::overtaken,
-    world::{Answer, NEW, OLD, World, answer, draft, go, refusal, visit},
+    world::{Answer, NEW, OLD, Roles, World, answer, draft, go, refusal, visit},
 };
 
 fn first_drawing(world: &World, code: &'static str) -> Random {
@@ -29,9 +29,10 @@ fn first_drawing(world: &World, code: &'static str) -> Random {
 }
 
 /// Shortens `url` on an instance whose first draw is `code`, and returns the code that it got.
-async fn generate(world: &World, caller: &Caller, code: &'static str, url: &str) -> String {
+async fn generate(world: &World, caller: &Member, code: &'static str, url: &str) -> String {
     let instance = world.instance_on(world.raw.clone(), first_drawing(world, code));
-    let created = instance.create_link(caller, draft(json!({ "long_url": url }))).await;
+    let created =
+        instance.link_creator.create(caller.as_editor(), draft(json!({ "long_url": url }))).await;
     created.unwrap().link.short_code
 }
 
@@ -46,7 +47,7 @@ async fn a_good_alias_is_kept_as_typed_and_its_short_url_leads_to_it() {
         let link = world.alias(&ann, alias).await.unwrap_or_else(|why| panic!("{alias}: {why}"));
         assert_eq!(link.short_code, alias);
         let url: url::Url = link.short_url.parse().unwrap();
-        let entry = world.service.resolve(&url.path()[1..]).await.unwrap();
+        let entry = world.service.redirects.resolve(&url.path()[1..]).await.unwrap();
         assert_eq!(answer(&entry, world.clock.now()), go(OLD), "{alias}");
     }
 }
@@ -136,7 +137,7 @@ async fn only_its_owner_can_add_near_spellings_of_an_alias() {
     let bob = world.user("bob@example.com").await;
     world.alias(&ann, "menu/lunch").await.unwrap();
     for near in ["Menu", "menu.", "menu+", "menu/login", "ｍｅｎｕ/x"] {
-        let checked = world.service.check_alias(&bob, near).await;
+        let checked = world.service.codes.check_alias(&bob, near).await;
         assert_eq!(refusal(checked).code, ProblemCode::AliasTaken, "{near}");
         assert_eq!(refusal(world.alias(&bob, near).await).code, ProblemCode::AliasTaken, "{near}");
         world.alias(&ann, near).await.unwrap();
@@ -189,9 +190,12 @@ async fn a_link_that_loses_its_code_to_a_rival_keeps_its_password_and_rules() {
     let new = draft(json!({ "long_url": NEW, "password": "open sesame", "rules": rules }));
     let rival = async { assert_eq!(generate(&world, &ann, "aZ3kP9q", OLD).await, "aZ3kP9q") };
     let write = (Kind::WriteIf, Table::Urls);
-    let made = overtaken(&world, write, slow.create_link(&ann, new), rival).await.unwrap().link;
+    let made = overtaken(&world, write, slow.link_creator.create(ann.as_editor(), new), rival)
+        .await
+        .unwrap()
+        .link;
     assert_ne!(made.short_code, "aZ3kP9q");
-    let link = world.service.link(&ann, &made.short_code).await.unwrap();
+    let link = world.service.link_finder.get(&ann, &made.short_code).await.unwrap();
     assert_eq!((link.has_password, link.options.rules.len()), (true, 1));
 }
 
@@ -201,18 +205,19 @@ async fn a_deleted_code_stays_reserved_and_its_owner_can_claim_it_as_a_new_link(
     let bob = world.user("bob@example.com").await;
     world.alias(&ann, "menu").await.unwrap();
     world.click(&[("menu", 3)]).await;
-    assert_eq!(world.service.link(&ann, "menu").await.unwrap().click_count, 3);
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    assert_eq!(world.service.link_finder.get(&ann, "menu").await.unwrap().click_count, 3);
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     assert_eq!(refusal(world.alias(&bob, "menu").await).code, ProblemCode::AliasTaken);
     assert_eq!(world.visit("menu").await, Answer::Gone(Gone::Deleted));
 
     world.create(&ann, json!({ "alias": "Menu", "long_url": NEW })).await.unwrap();
     assert_eq!(world.visit("menu").await, go(NEW));
     assert_eq!(world.codes(&ann, json!({})).await, ["Menu"]);
-    assert_eq!(world.service.link(&ann, "menu").await.unwrap().click_count, 0);
-    let stats = world.service.stats(&ann, Some("menu"), &StatsQuery::default()).await.unwrap();
+    assert_eq!(world.service.link_finder.get(&ann, "menu").await.unwrap().click_count, 0);
+    let stats =
+        world.service.stats.report(&ann, Some("menu"), &StatsQuery::default()).await.unwrap();
     assert_eq!(stats.clicks, 0);
-    assert_eq!(world.service.link_history(&ann, "menu").await.unwrap().len(), 1);
+    assert_eq!(world.service.link_finder.history(&ann, "menu").await.unwrap().len(), 1);
 }
 
 #[tokio::test]
@@ -220,7 +225,7 @@ async fn a_deleted_generated_code_is_never_given_to_a_stranger() {
     let (world, ann) = World::with_ann().await;
     let bob = world.user("bob@example.com").await;
     let code = generate(&world, &ann, "aZ3kP9q", OLD).await;
-    world.service.delete_link(&ann, &code).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), &code).await.unwrap();
     assert_eq!(refusal(world.alias(&bob, &code).await).code, ProblemCode::AliasTaken);
     assert_ne!(generate(&world, &bob, "aZ3kP9q", NEW).await, code);
     assert_eq!(world.visit(&code).await, Answer::Gone(Gone::Deleted));
@@ -233,7 +238,10 @@ async fn of_two_instances_that_race_for_an_alias_one_wins() {
     for (round, rival) in [&ann, &bob].into_iter().cycle().take(10).enumerate() {
         let alias = format!("race-{round}");
         let theirs = draft(json!({ "alias": alias.to_uppercase(), "long_url": NEW }));
-        let raced = tokio::join!(world.alias(&ann, &alias), other.create_link(rival, theirs));
+        let raced = tokio::join!(
+            world.alias(&ann, &alias),
+            other.link_creator.create(rival.as_editor(), theirs)
+        );
         let (winner, lost) = match raced {
             (Ok(_), theirs) => (OLD, refusal(theirs)),
             (ours, Ok(_)) => (NEW, refusal(ours)),
@@ -253,7 +261,12 @@ async fn no_generated_code_ends_in_z_but_an_alias_may() {
     let mut rounds = Vec::new();
     for _ in 0..2 {
         let links = vec![draft(json!({})); 500];
-        let made = world.service.create_links(&ann, links, Some("order-17")).await.unwrap();
+        let made = world
+            .service
+            .link_creator
+            .create_many(ann.as_editor(), links, Some("order-17"))
+            .await
+            .unwrap();
         rounds.push(made.into_iter().map(|it| it.unwrap().link.short_code).collect::<Vec<_>>());
     }
     assert_eq!(rounds[0], rounds[1]);

@@ -4,23 +4,28 @@ use std::time::Duration;
 
 use model::{BulkAction, BulkOutcome, ProblemCode, limits};
 use serde_json::json;
-use service::Caller;
+use service::Member;
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
 use crate::{
     people::{ANN, BOB},
-    world::{OLD, World, go, refusal},
+    world::{OLD, Roles, World, go, operator, refusal},
 };
 
-async fn act(world: &World, caller: &Caller, action: BulkAction, codes: &[&str]) -> BulkOutcome {
+async fn act(world: &World, caller: &Member, action: BulkAction, codes: &[&str]) -> BulkOutcome {
     let codes = codes.iter().map(ToString::to_string).collect();
-    world.service.bulk_change(caller, codes, action, Some("press")).await.unwrap()
+    world
+        .service
+        .link_updater
+        .bulk_change(caller.as_editor(), codes, action, Some("press"))
+        .await
+        .unwrap()
 }
 
 /// Returns how many links had it.
-async fn replace_tag(world: &World, caller: &Caller, tag: &str, name: Option<&str>) -> u64 {
-    let started = world.service.replace_tag(caller, tag, name).await.unwrap();
+async fn replace_tag(world: &World, caller: &Member, tag: &str, name: Option<&str>) -> u64 {
+    let started = world.service.tags.replace(caller.as_editor(), tag, name).await.unwrap();
     started.wait(Duration::MAX).await.unwrap().done
 }
 
@@ -67,7 +72,11 @@ async fn an_action_needs_a_bounded_selection_and_tagging_needs_a_tag() {
         [(0, Some("x"), "codes"), (limits::BULK_LINKS + 1, Some("x"), "codes"), (1, None, "tags")]
     {
         let codes = (0..count).map(|n| n.to_string()).collect();
-        let outcome = world.service.bulk_change(&ann, codes, BulkAction::Tag, tag).await;
+        let outcome = world
+            .service
+            .link_updater
+            .bulk_change(ann.as_editor(), codes, BulkAction::Tag, tag)
+            .await;
         assert_eq!(refusal(outcome).field.as_deref(), Some(field));
     }
 }
@@ -81,18 +90,21 @@ async fn a_tag_is_renamed_merged_and_deleted_on_the_callers_links_only() {
     world.create(&bob, json!({ "alias": "c", "tags": ["press"] })).await.unwrap();
 
     assert_eq!(replace_tag(&world, &ann, "PRESS", Some("news")).await, 2);
-    assert_eq!(service.link(&ann, "a").await.unwrap().tags, ["news", "x"]);
-    assert_eq!(service.link(&ann, "b").await.unwrap().tags, ["news"]);
-    assert_eq!(service.tags(&ann).await.unwrap(), ["news", "x"]);
+    assert_eq!(service.link_finder.get(&ann, "a").await.unwrap().tags, ["news", "x"]);
+    assert_eq!(service.link_finder.get(&ann, "b").await.unwrap().tags, ["news"]);
+    assert_eq!(service.tags.list(&ann).await.unwrap(), ["news", "x"]);
 
     assert_eq!(replace_tag(&world, &ann, "news", Some("News")).await, 2);
-    assert_eq!(service.tags(&ann).await.unwrap(), ["News", "x"]);
+    assert_eq!(service.tags.list(&ann).await.unwrap(), ["News", "x"]);
 
     assert_eq!(replace_tag(&world, &ann, "news", None).await, 2);
-    assert_eq!(service.link(&ann, "a").await.unwrap().tags, ["x"]);
-    assert_eq!(service.tags(&ann).await.unwrap(), ["x"]);
-    assert_eq!(refusal(service.replace_tag(&ann, "press", None).await).code, ProblemCode::NotFound);
-    assert_eq!(service.link(&bob, "c").await.unwrap().tags, ["press"]);
+    assert_eq!(service.link_finder.get(&ann, "a").await.unwrap().tags, ["x"]);
+    assert_eq!(service.tags.list(&ann).await.unwrap(), ["x"]);
+    assert_eq!(
+        refusal(service.tags.replace(ann.as_editor(), "press", None).await).code,
+        ProblemCode::NotFound
+    );
+    assert_eq!(service.link_finder.get(&bob, "c").await.unwrap().tags, ["press"]);
 }
 
 #[tokio::test]
@@ -101,12 +113,12 @@ async fn respelling_an_inherited_tag_leaves_the_indexes_whole() {
     let service = &world.service;
     world.user(BOB).await;
     world.create(&ann, json!({ "tags": ["press"] })).await.unwrap();
-    service.hand_over_user(ANN, BOB).await.unwrap();
+    service.operator.hand_over_user(operator(), ANN, BOB).await.unwrap();
 
-    let heir = service.act_as(BOB).await.unwrap();
-    assert_eq!(replace_tag(&world, &heir, "press", Some("Press")).await, 1);
-    assert_eq!(service.tags(&heir).await.unwrap(), ["Press"]);
-    service.check_indexes(false, |found| panic!("{found}")).await.unwrap();
+    let new_owner = service.operator.act_as(operator(), BOB).await.unwrap().enter_workspace();
+    assert_eq!(replace_tag(&world, &new_owner, "press", Some("Press")).await, 1);
+    assert_eq!(service.tags.list(&new_owner).await.unwrap(), ["Press"]);
+    service.indexes.check(operator(), false, &mut |found| panic!("{found}")).await.unwrap();
 }
 
 #[tokio::test]
@@ -121,5 +133,5 @@ async fn a_rename_does_not_give_back_a_tag_that_was_taken_off_meanwhile() {
         gate.open();
     });
     assert_eq!(renamed, 0);
-    assert_eq!(world.service.link(&ann, "a").await.unwrap().tags, [""; 0]);
+    assert_eq!(world.service.link_finder.get(&ann, "a").await.unwrap().tags, [""; 0]);
 }

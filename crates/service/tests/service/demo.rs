@@ -8,22 +8,24 @@ use service::{
 };
 use tempfile::TempDir;
 
-use crate::world::{World, client, refusal, settings};
+use crate::world::{World, client, operator, refusal, settings};
 
 async fn fill(world: &World) -> Result<String> {
     let folder = TempDir::new().unwrap();
     let demo =
         Demo { links: 15, clicks: 503, days: 7, now: world.clock.now(), random: world.random() };
-    demo.fill(world.raw.clone(), settings(), world.journal(&folder), world.worker()).await
+    demo.fill(operator(), world.raw.clone(), settings(), world.journal(&folder), world.worker())
+        .await
 }
 
 #[tokio::test]
 async fn the_demo_gives_the_links_and_visits_that_were_asked_for() {
     let world = World::new(settings()).await;
     let password = fill(&world).await.unwrap();
-    let session = world.service.sign_in(demo::EMAIL, &password, &client(1)).await.unwrap();
-    let user = world.service.authenticate_session(&session.0).await.unwrap();
-    let stats = world.service.stats(&user, None, &StatsQuery::default()).await.unwrap();
+    let session =
+        world.service.sign_in.with_password(demo::EMAIL, &password, &client(1)).await.unwrap();
+    let user = world.service.sessions.authenticate(&session.0).await.unwrap().enter_workspace();
+    let stats = world.service.stats.report(&user, None, &StatsQuery::default()).await.unwrap();
     assert_eq!(stats.clicks + stats.bots, 503);
     assert_eq!(stats.series.iter().filter(|day| day.clicks > 0).count(), 7);
     assert_eq!(world.list(&user, json!({ "tag": "sample" })).await.len(), 15);

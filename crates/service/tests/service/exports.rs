@@ -4,12 +4,12 @@ use bytes::Bytes;
 use futures::TryStreamExt;
 use model::StatsQuery;
 use serde_json::{Value, json};
-use service::{Caller, Export, ExportFormat, Result};
+use service::{Export, ExportFormat, Member, Result};
 
 use crate::world::{VISITOR, World};
 
 /// Ann has two clicks on a code that a spreadsheet would take for a formula, and Bob has one.
-async fn clicked() -> (World, Caller) {
+async fn clicked() -> (World, Member) {
     let (world, ann) = World::with_ann().await;
     let bob = world.user("bob@example.com").await;
     world.alias(&ann, "-sale").await.unwrap();
@@ -24,11 +24,11 @@ async fn text(export: Result<Export>) -> String {
 }
 
 /// The account's report, and its clicks.
-async fn files(world: &World, caller: &Caller, format: ExportFormat) -> [String; 2] {
+async fn files(world: &World, caller: &Member, format: ExportFormat) -> [String; 2] {
     let query = StatsQuery::default();
     [
-        text(world.service.export_report(caller, None, &query, format).await).await,
-        text(world.service.export_clicks(caller, None, &query, format).await).await,
+        text(world.service.stats.export_report(caller, None, &query, format).await).await,
+        text(world.service.stats.export_clicks(caller, None, &query, format).await).await,
     ]
 }
 
@@ -88,7 +88,8 @@ fn query(text: &str) -> StatsQuery {
 async fn a_report_has_local_dates_and_its_query_after_the_columns_that_it_always_had() {
     let (world, ann) = clicked().await;
     let report = async |asked: &str| {
-        text(world.service.export_report(&ann, None, &query(asked), ExportFormat::Csv).await).await
+        text(world.service.stats.export_report(&ann, None, &query(asked), ExportFormat::Csv).await)
+            .await
     };
     let berlin = "tz=Europe/Berlin&from=2026-12-25&to=2027-01-05&country=DE&city=";
     for (interval, row) in [
@@ -109,7 +110,8 @@ async fn clicks_of_any_range_are_exported_with_their_local_time() {
     let (world, ann) = clicked().await;
     for range in ["from=2017-01-05", "from=1970-01-01&to=2199-12-31&interval=hour"] {
         let query = query(&format!("tz=Pacific/Kiritimati&{range}"));
-        let file = text(world.service.export_clicks(&ann, None, &query, ExportFormat::Csv).await);
+        let file =
+            text(world.service.stats.export_clicks(&ann, None, &query, ExportFormat::Csv).await);
         let click = "2027-01-05T10:00:00Z,'-sale,false,DE,,news.example.org,desktop,Firefox,Linux,\
                      link,2027-01-06 00:00:00,Pacific/Kiritimati";
         assert_eq!(file.await.lines().skip(1).collect::<Vec<_>>(), [click, click], "{range}");

@@ -5,17 +5,17 @@ use service::NewUser;
 
 use crate::{
     people::form,
-    world::{World, client, refusal, settings},
+    world::{World, client, operator, refusal, settings},
 };
 
 async fn offer(world: &World) -> String {
-    let link = world.service.offer_setup().await.unwrap().unwrap();
+    let link = world.service.setup.offer(operator()).await.unwrap().unwrap();
     link.strip_prefix("https://s.example.net/app/setup?token=").unwrap().to_owned()
 }
 
 async fn assert_spent(world: &World, token: &str) {
-    assert_eq!(refusal(world.service.check_setup(token).await).code, ProblemCode::LinkExpired);
-    let completed = world.service.complete_setup(token, form("eve@example.com"), &client(2)).await;
+    assert_eq!(refusal(world.service.setup.check(token).await).code, ProblemCode::LinkExpired);
+    let completed = world.service.setup.complete(token, form("eve@example.com"), &client(2)).await;
     assert_eq!(refusal(completed).code, ProblemCode::LinkExpired);
 }
 
@@ -24,13 +24,13 @@ async fn the_link_makes_one_signed_in_admin_and_is_then_spent_for_good() {
     let world = World::new(settings()).await;
     let (service, token) = (&world.service, offer(&world).await);
     assert!(!world.stores(&token).await);
-    let session = service.complete_setup(&token, form("ann@example.com"), &client(1)).await;
-    let ann = service.authenticate_session(&session.unwrap().0).await.unwrap();
+    let session = service.setup.complete(&token, form("ann@example.com"), &client(1)).await;
+    let ann = service.sessions.authenticate(&session.unwrap().0).await.unwrap().enter_workspace();
     assert_eq!((ann.user().is_admin, ann.user().tier), (true, Tier::Unlimited));
-    assert_eq!(service.offer_setup().await.unwrap(), None);
+    assert_eq!(service.setup.offer(operator(),).await.unwrap(), None);
     assert_spent(&world, &token).await;
 
-    service.remove_user("ann@example.com", false).await.unwrap();
+    service.operator.remove_user(operator(), "ann@example.com", false).await.unwrap();
     assert_spent(&world, &token).await;
     assert_spent(&world, "").await;
 }
@@ -42,7 +42,7 @@ async fn only_the_latest_link_works_and_only_for_an_hour() {
     let (earlier, latest) = (offer(&world).await, offer(&world).await);
     assert_spent(&world, &earlier).await;
     world.wait(3599);
-    world.service.check_setup(&latest).await.unwrap();
+    world.service.setup.check(&latest).await.unwrap();
     world.wait(1);
     assert_spent(&world, &latest).await;
 }
@@ -51,7 +51,12 @@ async fn only_the_latest_link_works_and_only_for_an_hour() {
 async fn an_admin_from_the_command_line_ends_the_link() {
     let world = World::new(settings()).await;
     let token = offer(&world).await;
-    world.service.add_user(NewUser { is_admin: true, ..form("ann@example.com") }).await.unwrap();
+    world
+        .service
+        .operator
+        .add_user(operator(), NewUser { is_admin: true, ..form("ann@example.com") })
+        .await
+        .unwrap();
     assert_spent(&world, &token).await;
 }
 
@@ -60,12 +65,12 @@ async fn a_race_for_the_link_has_one_winner() {
     let world = World::new(settings()).await;
     let (token, other, from) = (offer(&world).await, world.instance(), client(1));
     let (ours, theirs) = tokio::join!(
-        world.service.complete_setup(&token, form("ann@example.com"), &from),
-        other.complete_setup(&token, form("bob@example.com"), &from),
+        world.service.setup.complete(&token, form("ann@example.com"), &from),
+        other.setup.complete(&token, form("bob@example.com"), &from),
     );
     let lost = if ours.is_ok() { theirs } else { ours };
     assert_eq!(refusal(lost).code, ProblemCode::LinkExpired);
-    assert_eq!(world.service.users().await.unwrap().len(), 1);
+    assert_eq!(world.service.operator.users(operator(),).await.unwrap().len(), 1);
 }
 
 #[tokio::test]
@@ -79,8 +84,8 @@ async fn a_slip_in_the_form_does_not_spend_the_link() {
         (NewUser { password: Some("short".into()), ..form("bob@example.com") }, "password"),
         (NewUser { name: Some("a".repeat(101)), ..form("bob@example.com") }, "name"),
     ] {
-        let completed = world.service.complete_setup(&token, slip, &client(1)).await;
+        let completed = world.service.setup.complete(&token, slip, &client(1)).await;
         assert_eq!(refusal(completed).field.as_deref(), Some(field));
     }
-    world.service.complete_setup(&token, form("bob@example.com"), &client(1)).await.unwrap();
+    world.service.setup.complete(&token, form("bob@example.com"), &client(1)).await.unwrap();
 }

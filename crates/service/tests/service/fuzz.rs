@@ -3,11 +3,11 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use model::{LinkQuery, Order, ProblemCode, Route, Rule, Visitor, route};
 use serde_json::json;
-use service::{Caller, Error, forward};
+use service::{Error, forward};
 use testkit::Fuzzer;
 use url::Url;
 
-use crate::world::{World, settings};
+use crate::world::{Roles, World, as_operator, settings};
 
 #[tokio::test]
 async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_list() {
@@ -23,10 +23,10 @@ async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_lis
         let query = LinkQuery { order: Some(order), ..LinkQuery::default() };
         for limit in [1, 2] {
             let first = LinkQuery { limit: Some(limit), ..query.clone() };
-            let cursor = world.service.list_links(&ann, &first).await.unwrap().next_cursor;
+            let cursor = world.service.link_finder.list(&ann, &first).await.unwrap().next_cursor;
             samples.push(URL_SAFE_NO_PAD.decode(cursor.unwrap()).unwrap());
         }
-        lists.push((world.service.list_links(&ann, &query).await.unwrap().links, query));
+        lists.push((world.service.link_finder.list(&ann, &query).await.unwrap().links, query));
     }
 
     let mut accepted = 0;
@@ -34,7 +34,7 @@ async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_lis
         for cursor in [URL_SAFE_NO_PAD.encode(&bytes), text(&bytes)] {
             for (all, query) in &lists {
                 let query = LinkQuery { cursor: Some(cursor.clone()), ..query.clone() };
-                match world.service.list_links(&ann, &query).await {
+                match world.service.link_finder.list(&ann, &query).await {
                     Ok(page) => {
                         assert!(all.ends_with(&page.links), "{page:?}");
                         accepted += 1;
@@ -42,8 +42,11 @@ async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_lis
                     Err(error) => assert_is_bad_cursor(error),
                 }
             }
-            let search =
-                world.service.search_all_links(&Caller::operator(), "", Some(&cursor)).await;
+            let search = world
+                .service
+                .link_moderation
+                .search(as_operator().as_admin(), "", Some(&cursor))
+                .await;
             search.err().into_iter().for_each(assert_is_bad_cursor);
         }
         world.temp.faults.take_calls();
@@ -53,7 +56,7 @@ async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_lis
 
 #[tokio::test]
 async fn each_host_from_a_mutated_hosts_file_is_listed_and_can_be_removed_as_it_is_shown() {
-    let (world, operator) = (World::new(settings()).await, Caller::operator());
+    let (world, operator) = (World::new(settings()).await, as_operator());
     let samples = [
         "\u{FEFF}# A list\n127.0.0.1 localhost\n0.0.0.0 ads.example.com\tb.example.org # why\r\n",
         "*.Bücher.example.\nhttps://user@c.example.net:8443/path\nxn--mnchen-3ya.example\n",
@@ -62,14 +65,14 @@ async fn each_host_from_a_mutated_hosts_file_is_listed_and_can_be_removed_as_it_
     let service = &world.service;
     for bytes in Fuzzer::new(40, samples) {
         let file = text(&bytes);
-        let loaded = service.block_hosts(&operator, &file).await.unwrap();
+        let loaded = service.blocklist.add(operator.as_admin(), &file).await.unwrap();
         assert!(loaded.refused.iter().all(|(line, _)| (1..=file.lines().count()).contains(line)));
-        let (hosts, total) = service.blocked_hosts(&operator, None, 1000).await.unwrap();
+        let (hosts, total) = service.blocklist.list(operator.as_admin(), None, 1000).await.unwrap();
         assert_eq!((hosts.len(), total), (loaded.added, loaded.added));
         for host in hosts {
             let url = Url::parse(&format!("https://{host}/"));
             assert_eq!(url.as_ref().ok().and_then(Url::host_str), Some(host.as_str()));
-            service.unblock_host(&operator, &host).await.unwrap();
+            service.blocklist.remove(operator.as_admin(), &host).await.unwrap();
         }
         world.temp.faults.take_calls();
     }

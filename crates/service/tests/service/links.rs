@@ -7,7 +7,7 @@ use service::{ExportFormat, Gone};
 
 use crate::{
     people::{ANN, BOB},
-    world::{Answer, NEW, OLD, World, draft, go, patch, refusal},
+    world::{Answer, NEW, OLD, Roles, World, draft, go, operator, patch, refusal},
 };
 
 #[tokio::test]
@@ -16,7 +16,7 @@ async fn in_an_edit_null_clears_and_absent_keeps() {
     let end = "2027-02-01T00:00:00Z";
     let fields = json!({ "alias": "menu", "title": "Menu", "note": "a\nb", "tags": ["x"], "expires_at": end });
     world.create(&ann, fields).await.unwrap();
-    let made = world.service.link(&ann, "menu").await.unwrap();
+    let made = world.service.link_finder.get(&ann, "menu").await.unwrap();
     assert_eq!((made.title.as_deref(), made.note.as_deref()), (Some("Menu"), Some("a\nb")));
     assert_eq!(made.tags, ["x"]);
     assert_eq!(made.expires_at, Some(end.parse().unwrap()));
@@ -28,7 +28,7 @@ async fn in_an_edit_null_clears_and_absent_keeps() {
     world.edit(&ann, "menu", nulls).await.unwrap();
     let cleared =
         Link { title: None, note: None, tags: Vec::new(), expires_at: None, version: 3, ..moved };
-    assert_eq!(world.service.link(&ann, "menu").await.unwrap(), cleared);
+    assert_eq!(world.service.link_finder.get(&ann, "menu").await.unwrap(), cleared);
     assert_eq!(world.list(&ann, json!({})).await, [cleared]);
 }
 
@@ -58,14 +58,14 @@ async fn of_two_edits_of_one_version_the_second_is_a_conflict() {
     let (version, other) = (world.alias(&ann, "menu").await.unwrap().version, world.instance());
     let titled = |title: &str| patch(json!({ "title": title, "if_version": version }));
     let (won, lost) = match tokio::join!(
-        world.service.edit_link(&ann, "menu", titled("ours")),
-        other.edit_link(&ann, "menu", titled("theirs")),
+        world.service.link_updater.edit(ann.as_editor(), "menu", titled("ours")),
+        other.link_updater.edit(ann.as_editor(), "menu", titled("theirs")),
     ) {
         (Ok(won), lost) | (lost, Ok(won)) => (won, lost),
         neither => panic!("nobody won: {neither:?}"),
     };
     assert_eq!(refusal(lost).code, ProblemCode::EditConflict);
-    assert_eq!(world.service.link(&ann, "menu").await.unwrap(), won);
+    assert_eq!(world.service.link_finder.get(&ann, "menu").await.unwrap(), won);
 }
 
 #[tokio::test]
@@ -75,7 +75,12 @@ async fn concurrent_edits_all_land() {
     let instances = [world.instance(), world.instance()];
     let tags = ["a", "b", "c", "d", "e", "f", "g", "h"];
     let edits = tags.into_iter().zip(instances.iter().cycle()).map(|(tag, instance)| {
-        instance.bulk_change(&ann, vec!["menu".into()], BulkAction::Tag, Some(tag))
+        instance.link_updater.bulk_change(
+            ann.as_editor(),
+            vec!["menu".into()],
+            BulkAction::Tag,
+            Some(tag),
+        )
     });
     for outcome in join_all(edits).await {
         assert_eq!(outcome.unwrap().done, 1);
@@ -83,7 +88,7 @@ async fn concurrent_edits_all_land() {
     let mut listed = world.list(&ann, json!({})).await.remove(0);
     listed.tags.sort();
     assert_eq!(listed.tags, tags);
-    assert_eq!(world.service.link_history(&ann, "menu").await.unwrap().len(), 9);
+    assert_eq!(world.service.link_finder.history(&ann, "menu").await.unwrap().len(), 9);
 }
 
 #[tokio::test]
@@ -95,7 +100,7 @@ async fn history_says_who_changed_what_and_leaves_out_an_edit_that_changed_nothi
     for _ in 0..2 {
         world.edit(&script, "menu", json!({ "long_url": NEW })).await.unwrap();
     }
-    let history = world.service.link_history(&ann, "menu").await.unwrap();
+    let history = world.service.link_finder.history(&ann, "menu").await.unwrap();
     let steps: Vec<_> = history.iter().map(|step| (step.version, step.long_url.as_str())).collect();
     assert_eq!(steps, [(2, NEW), (1, OLD)]);
     assert_eq!(history[0].changed_at, world.clock.now());
@@ -109,7 +114,7 @@ async fn a_delete_erases_every_destination_that_the_link_has_had() {
     world.alias(&ann, "menu").await.unwrap();
     world.edit(&ann, "menu", json!({ "long_url": NEW })).await.unwrap();
     assert!(world.stores(OLD).await && world.stores(NEW).await);
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     assert!(!world.stores(OLD).await && !world.stores(NEW).await);
     assert!(world.list(&ann, json!({})).await.is_empty());
     let revived = world.edit(&ann, "menu", json!({ "long_url": OLD })).await;
@@ -122,18 +127,18 @@ async fn another_users_link_looks_the_same_as_none() {
     let (bob, service) = (world.user(BOB).await, &world.service);
     world.alias(&ann, "menu").await.unwrap();
     let (query, csv) = (StatsQuery::default(), ExportFormat::Csv);
-    let none = refusal(service.link(&bob, "nothing").await);
+    let none = refusal(service.link_finder.get(&bob, "nothing").await);
     assert_eq!(none.code, ProblemCode::NotFound);
     for problem in [
-        refusal(service.link(&bob, "menu").await),
+        refusal(service.link_finder.get(&bob, "menu").await),
         refusal(world.edit(&bob, "menu", json!({ "long_url": NEW })).await),
-        refusal(service.delete_link(&bob, "menu").await),
-        refusal(service.link_history(&bob, "menu").await),
-        refusal(service.qr_code(&bob, "menu").await),
-        refusal(service.stats(&bob, Some("menu"), &query).await),
-        refusal(service.previous_totals(&bob, Some("menu"), &query).await),
-        refusal(service.export_report(&bob, Some("menu"), &query, csv).await),
-        refusal(service.export_clicks(&bob, Some("menu"), &query, csv).await),
+        refusal(service.link_updater.delete(bob.as_editor(), "menu").await),
+        refusal(service.link_finder.history(&bob, "menu").await),
+        refusal(service.link_finder.qr_code(&bob, "menu").await),
+        refusal(service.stats.report(&bob, Some("menu"), &query).await),
+        refusal(service.stats.previous_totals(&bob, Some("menu"), &query).await),
+        refusal(service.stats.export_report(&bob, Some("menu"), &query, csv).await),
+        refusal(service.stats.export_clicks(&bob, Some("menu"), &query, csv).await),
     ] {
         assert_eq!(problem, none);
     }
@@ -149,14 +154,11 @@ async fn a_read_only_key_reads_and_changes_nothing() {
     for problem in [
         refusal(world.alias(&reader, "other").await),
         refusal(world.edit(&reader, "menu", json!({ "long_url": NEW })).await),
-        refusal(service.delete_link(&reader, "menu").await),
-        refusal(service.bulk_change(&reader, vec!["menu".into()], BulkAction::Pause, None).await),
-        refusal(service.replace_tag(&reader, "x", None).await),
     ] {
         assert_eq!(problem.code, ProblemCode::Forbidden);
     }
     assert_eq!(world.codes(&reader, json!({})).await, ["menu"]);
-    assert_eq!(service.link(&reader, "menu").await.unwrap().version, 1);
+    assert_eq!(service.link_finder.get(&reader, "menu").await.unwrap().version, 1);
 }
 
 #[tokio::test]
@@ -165,13 +167,21 @@ async fn reuse_returns_the_callers_own_link_free_of_charge() {
     let bob = world.user(BOB).await;
     world.alias(&ann, "menu").await.unwrap();
     let again = draft(json!({ "long_url": " EXAMPLE.com/old", "reuse": true }));
-    let hers = world.service.create_link(&ann, again.clone()).await.unwrap();
+    let hers = world.service.link_creator.create(ann.as_editor(), again.clone()).await.unwrap();
     assert_eq!((hers.is_reused, hers.link.short_code.as_str()), (true, "menu"));
     assert_eq!(world.charged(&ann).await, 1);
 
-    assert!(!world.service.create_link(&bob, again).await.unwrap().is_reused);
+    assert!(!world.service.link_creator.create(bob.as_editor(), again).await.unwrap().is_reused);
     for fields in [json!({}), json!({ "alias": "other", "reuse": true })] {
-        assert!(!world.service.create_link(&ann, draft(fields)).await.unwrap().is_reused);
+        assert!(
+            !world
+                .service
+                .link_creator
+                .create(ann.as_editor(), draft(fields))
+                .await
+                .unwrap()
+                .is_reused
+        );
     }
 }
 
@@ -183,16 +193,22 @@ async fn reuse_returns_the_oldest_link_even_if_that_is_inherited() {
         world.alias(owner, alias).await.unwrap();
         world.wait(1);
     }
-    world.service.hand_over_user(ANN, BOB).await.unwrap();
-    let heir = world.service.act_as(BOB).await.unwrap();
-    let reused = world.service.create_link(&heir, draft(json!({ "reuse": true }))).await.unwrap();
+    world.service.operator.hand_over_user(operator(), ANN, BOB).await.unwrap();
+    let new_owner = world.service.operator.act_as(operator(), BOB).await.unwrap().enter_workspace();
+    let reused = world
+        .service
+        .link_creator
+        .create(new_owner.as_editor(), draft(json!({ "reuse": true })))
+        .await
+        .unwrap();
     assert_eq!(reused.link.short_code, "oldest");
 }
 
 #[tokio::test]
 async fn concurrent_requests_to_reuse_make_one_link() {
     let (world, ann) = World::with_ann().await;
-    let create = |_| world.service.create_link(&ann, draft(json!({ "reuse": true })));
+    let create =
+        |_| world.service.link_creator.create(ann.as_editor(), draft(json!({ "reuse": true })));
     let created = join_all((0..8).map(create)).await;
     assert_eq!(created.into_iter().filter(|link| !link.as_ref().unwrap().is_reused).count(), 1);
 }
@@ -203,7 +219,8 @@ async fn a_link_is_not_reused_for_another_expiry_than_its_own() {
     world.alias(&ann, "menu").await.unwrap();
     let expiring = draft(json!({ "reuse": true, "expires_at": "2027-02-01T00:00:00Z" }));
     for is_reused in [false, true] {
-        let created = world.service.create_link(&ann, expiring.clone()).await.unwrap();
+        let created =
+            world.service.link_creator.create(ann.as_editor(), expiring.clone()).await.unwrap();
         assert_eq!((created.is_reused, created.link.expires_at), (is_reused, expiring.expires_at));
     }
 }
@@ -217,10 +234,13 @@ async fn only_a_link_that_leads_there_now_is_offered_for_reuse() {
     world.edit(&ann, "paused", json!({ "is_active": false })).await.unwrap();
     world.edit(&ann, "moved", json!({ "long_url": NEW })).await.unwrap();
     world.edit(&ann, "expired", json!({ "expires_at": "2027-01-05T10:00:05Z" })).await.unwrap();
-    world.service.delete_link(&ann, "deleted").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "deleted").await.unwrap();
     world.wait(5);
-    assert_eq!(world.service.existing_link(&ann, OLD).await.unwrap(), None);
-    assert_eq!(world.service.existing_link(&ann, NEW).await.unwrap().unwrap().short_code, "moved");
+    assert_eq!(world.service.link_creator.existing_link(&ann, OLD).await.unwrap(), None);
+    assert_eq!(
+        world.service.link_creator.existing_link(&ann, NEW).await.unwrap().unwrap().short_code,
+        "moved"
+    );
 }
 
 #[tokio::test]
@@ -246,7 +266,10 @@ async fn create_and_edit_keep_to_the_same_limit_for_each_field() {
         assert_eq!(problem.field.as_deref(), Some(field));
         assert_eq!(refusal(world.edit(&ann, "menu", json!({ field: bad })).await), problem);
         for code in [made.short_code.as_str(), "menu"] {
-            assert_eq!(json!(world.service.link(&ann, code).await.unwrap())[field], good);
+            assert_eq!(
+                json!(world.service.link_finder.get(&ann, code).await.unwrap())[field],
+                good
+            );
         }
     }
     for field in ["long_url", "is_active"] {

@@ -3,7 +3,7 @@
 use model::{LinkQuery, Order, ProblemCode};
 use serde_json::json;
 
-use crate::world::{World, refusal};
+use crate::world::{Roles, World, refusal};
 
 #[tokio::test]
 async fn pages_of_any_size_give_each_link_once_newest_first() {
@@ -13,12 +13,12 @@ async fn pages_of_any_size_give_each_link_once_newest_first() {
         made.insert(0, world.create(&ann, json!({})).await.unwrap().short_code);
     }
     world.edit(&ann, &made[7], json!({ "title": "Edited" })).await.unwrap();
-    world.service.delete_link(&ann, &made.remove(3)).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), &made.remove(3)).await.unwrap();
     for limit in [1, 4, 11, 200] {
         assert_eq!(world.codes(&ann, json!({ "limit": limit })).await, made, "{limit}");
     }
     let exactly_all = LinkQuery { limit: Some(11), ..LinkQuery::default() };
-    assert_eq!(world.service.list_links(&ann, &exactly_all).await.unwrap().next_cursor, None);
+    assert_eq!(world.service.link_finder.list(&ann, &exactly_all).await.unwrap().next_cursor, None);
 }
 
 #[tokio::test]
@@ -29,14 +29,14 @@ async fn a_cursor_keeps_its_place_through_changes_and_shows_nothing_to_a_strange
         world.alias(&ann, alias).await.unwrap();
     }
     let first = LinkQuery { limit: Some(2), ..LinkQuery::default() };
-    let cursor = world.service.list_links(&ann, &first).await.unwrap().next_cursor.unwrap();
+    let cursor = world.service.link_finder.list(&ann, &first).await.unwrap().next_cursor.unwrap();
     world.alias(&ann, "e").await.unwrap();
-    world.service.delete_link(&ann, "c").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "c").await.unwrap();
     assert_eq!(world.codes(&ann, json!({ "cursor": cursor })).await, ["b", "a"]);
     assert!(world.codes(&bob, json!({ "cursor": cursor })).await.is_empty());
 
     let reordered = LinkQuery { cursor: Some(cursor), order: Some(Order::Clicks), ..first };
-    let listed = world.service.list_links(&ann, &reordered).await;
+    let listed = world.service.link_finder.list(&ann, &reordered).await;
     assert_eq!(refusal(listed).code, ProblemCode::InvalidCursor);
 }
 
@@ -51,7 +51,7 @@ async fn a_bad_query_is_refused_by_the_name_of_its_field() {
         ("tag", json!("a".repeat(51))),
     ] {
         let query: LinkQuery = serde_json::from_value(json!({ field: value })).unwrap();
-        let problem = refusal(world.service.list_links(&ann, &query).await);
+        let problem = refusal(world.service.link_finder.list(&ann, &query).await);
         assert_eq!(problem.field.as_deref(), Some(field));
     }
 }

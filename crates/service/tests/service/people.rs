@@ -1,7 +1,7 @@
 //! The users whom tests know by name, and what admins do to them.
 
 use model::admin::UserPatch;
-use service::{Caller, NewUser, Settings};
+use service::{Member, NewUser, Settings};
 
 use crate::world::{PASSWORD, World, new_user, settings};
 
@@ -14,7 +14,7 @@ pub const RESTORE: UserPatch = UserPatch { is_suspended: Some(false), ..NOTHING 
 pub const DEMOTE: UserPatch = UserPatch { is_admin: Some(false), ..NOTHING };
 
 /// [`ROOT`], on a server that allows invitations.
-pub async fn with_admin() -> (World, Caller) {
+pub async fn with_admin() -> (World, Member) {
     let world = World::new(Settings { invitations: true, ..settings() }).await;
     let admin = world.admin(ROOT).await;
     (world, admin)

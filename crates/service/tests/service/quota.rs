@@ -3,13 +3,13 @@
 use futures::future::join_all;
 use model::{ProblemCode, Tier};
 use serde_json::json;
-use service::{Caller, DailyLinks, Error, Settings};
+use service::{DailyLinks, Error, Member, Settings};
 use store::Table;
 use testkit::{Fault, Gate, Kind};
 
-use crate::world::{Answer, OLD, SETTLED, World, draft, go, refusal, settings};
+use crate::world::{Answer, OLD, Roles, SETTLED, World, draft, go, operator, refusal, settings};
 
-async fn limited_to(free: u64) -> (World, Caller) {
+async fn limited_to(free: u64) -> (World, Member) {
     let daily_links = DailyLinks { free, pro: free + 1 };
     World::with_ann_under(Settings { daily_links, ..settings() }).await
 }
@@ -19,7 +19,8 @@ async fn racing_instances_use_the_whole_quota_and_no_more() {
     for asked in [20, 35] {
         let (world, ann) = limited_to(20).await;
         let instances = [world.instance(), world.instance()];
-        let creates = (0..asked).map(|n| instances[n % 2].create_link(&ann, draft(json!({}))));
+        let creates = (0..asked)
+            .map(|n| instances[n % 2].link_creator.create(ann.as_editor(), draft(json!({}))));
         let (made, refused): (Vec<_>, Vec<_>) =
             join_all(creates).await.into_iter().partition(Result::is_ok);
         for result in refused {
@@ -34,13 +35,13 @@ async fn racing_instances_use_the_whole_quota_and_no_more() {
 async fn the_quota_starts_again_at_midnight_utc_and_not_on_a_delete() {
     let (world, ann) = limited_to(1).await;
     world.alias(&ann, "first").await.unwrap();
-    world.service.delete_link(&ann, "first").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "first").await.unwrap();
     world.clock.set("2027-01-05T23:59:58Z".parse().unwrap());
     let problem = refusal(world.alias(&ann, "second").await);
     assert_eq!((problem.code, problem.retry_after), (ProblemCode::QuotaExceeded, Some(2)));
     world.wait(2);
     world.alias(&ann, "second").await.unwrap();
-    let quota = world.service.quota(&ann).await.unwrap();
+    let quota = world.service.quotas.get(&ann).await.unwrap();
     assert_eq!((quota.used, quota.limit), (1, Some(1)));
     assert_eq!(quota.resets_at.to_string(), "2027-01-07T00:00:00Z");
 }
@@ -76,17 +77,26 @@ async fn a_user_with_no_limit_is_counted_for_each_link_and_for_no_lost_race() {
 }
 
 #[tokio::test]
-async fn a_create_that_loses_its_alias_or_its_stem_in_a_race_is_refunded_once() {
-    for (contested, winner) in [(Table::Urls, "ann@example.com"), (Table::Stems, "bob@example.com")]
+async fn a_create_that_loses_its_alias_or_its_prefix_in_a_race_is_refunded_once() {
+    for (contested, winner) in
+        [(Table::Urls, "ann@example.com"), (Table::AliasPrefixes, "bob@example.com")]
     {
         let (world, ann) = World::with_ann().await;
         world.user("bob@example.com").await;
         world.alias(&ann, "earlier").await.unwrap();
-        let (winner, gate) = (world.service.act_as(winner).await.unwrap(), Gate::new());
+        let (winner, gate) = (
+            world.service.operator.act_as(operator(), winner).await.unwrap().enter_workspace(),
+            Gate::new(),
+        );
         world.once(Kind::WriteIf, contested, Fault::HoldRequest(gate.clone()));
         let overtake = async {
             gate.reached().await;
-            world.instance().create_link(&winner, draft(json!({ "alias": "menu" }))).await.unwrap();
+            world
+                .instance()
+                .link_creator
+                .create(winner.as_editor(), draft(json!({ "alias": "menu" })))
+                .await
+                .unwrap();
             gate.open();
         };
         let (lost, ()) = tokio::join!(world.alias(&ann, "menu"), overtake);
@@ -108,12 +118,12 @@ async fn rival_reconcilers_refund_a_failed_write_once_it_can_no_longer_land() {
     assert!(matches!(world.alias(&ann, "menu").await, Err(Error::Store(_))));
     world.heal();
     world.wait(10);
-    world.service.reconcile().await.unwrap();
+    world.service.indexes.reconcile().await.unwrap();
     assert_eq!(world.charged(&ann).await, 2);
 
     world.wait(SETTLED);
     let other = world.instance();
-    tokio::try_join!(world.service.reconcile(), other.reconcile()).unwrap();
+    tokio::try_join!(world.service.indexes.reconcile(), other.indexes.reconcile()).unwrap();
     assert_eq!(world.charged(&ann).await, 1);
     assert_eq!(world.visit("menu").await, Answer::Unknown);
     assert!(world.rows(Table::PendingWrites).await.is_empty());
@@ -136,7 +146,7 @@ async fn a_lost_reply_gives_one_link_and_one_charge() {
     for (table, fields) in [
         (Table::Urls, json!({})),
         (Table::Urls, json!({ "alias": "menu" })),
-        (Table::Stems, json!({ "alias": "menu" })),
+        (Table::AliasPrefixes, json!({ "alias": "menu" })),
         (Table::UsersCounters, json!({})),
     ] {
         let (world, ann) = World::with_ann().await;

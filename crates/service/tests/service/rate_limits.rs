@@ -4,13 +4,10 @@ use std::net::IpAddr;
 
 use model::{Access, ProblemCode, Tier};
 use serde_json::json;
-use service::{
-    Result, Settings,
-    abuse::{WriteRate, WriteRates},
-};
+use service::{Result, Settings, WriteRate, WriteRates};
 use store::Table;
 
-use crate::world::{OLD, World, client, draft, go, refusal, settings};
+use crate::world::{OLD, Roles, World, client, draft, go, refusal, settings};
 
 /// How many attempts pass before the first refusal, and the seconds that it says to wait.
 fn exhaust(attempt: impl Fn() -> Result<()>) -> (usize, u64) {
@@ -29,9 +26,9 @@ async fn each_tier_writes_its_burst_and_then_its_rate() {
     let world = World::new(settings()).await;
     for (tier, burst, per_minute) in [(Tier::Free, 100, 60), (Tier::Pro, 2000, 1200)] {
         let caller = world.on_tier(tier).await;
-        let write = || world.service.admit(&caller, true);
+        let write = || world.service.rate_limits.admit(&caller, true);
         assert_eq!(exhaust(write), (burst, 1));
-        world.service.admit(&caller, false).unwrap();
+        world.service.rate_limits.admit(&caller, false).unwrap();
         world.wait(60);
         assert_eq!(exhaust(write).0, per_minute);
         world.wait(86_400);
@@ -47,14 +44,14 @@ async fn the_operators_rates_hold_and_retry_after_is_exact() {
     };
     let world = World::new(Settings { write_rates, ..settings() }).await;
     let (free, pro) = (world.on_tier(Tier::Free).await, world.on_tier(Tier::Pro).await);
-    assert_eq!(exhaust(|| world.service.admit(&free, true)), (3, 30));
-    assert_eq!(exhaust(|| world.service.admit(&pro, true)).0, 5000);
+    assert_eq!(exhaust(|| world.service.rate_limits.admit(&free, true)), (3, 30));
+    assert_eq!(exhaust(|| world.service.rate_limits.admit(&pro, true)).0, 5000);
     world.wait(1);
-    assert_eq!(exhaust(|| world.service.admit(&pro, true)).0, 2000);
+    assert_eq!(exhaust(|| world.service.rate_limits.admit(&pro, true)).0, 2000);
     world.wait(28);
-    assert_eq!(exhaust(|| world.service.admit(&free, true)), (0, 1));
+    assert_eq!(exhaust(|| world.service.rate_limits.admit(&free, true)), (0, 1));
     world.wait(1);
-    assert_eq!(exhaust(|| world.service.admit(&free, true)), (1, 30));
+    assert_eq!(exhaust(|| world.service.rate_limits.admit(&free, true)), (1, 30));
 }
 
 #[tokio::test]
@@ -65,12 +62,12 @@ async fn keys_share_their_users_writes_but_each_has_its_own_requests() {
     let first = world.by_key(&ann, Access::Full).await;
     let second = world.by_key(&ann, Access::Full).await;
 
-    assert_eq!(exhaust(|| service.admit(&reader, true)).0, 1000);
-    assert_eq!(exhaust(|| service.admit(&first, true)).0, 100);
-    assert_eq!(exhaust(|| service.admit(&ann, true)).0, 0);
-    assert_eq!(exhaust(|| service.admit(&second, false)).0, 1000);
-    service.admit(&first, false).unwrap();
-    service.admit(&bob, true).unwrap();
+    assert_eq!(exhaust(|| service.rate_limits.admit(&reader, true)).0, 1000);
+    assert_eq!(exhaust(|| service.rate_limits.admit(&first, true)).0, 100);
+    assert_eq!(exhaust(|| service.rate_limits.admit(&ann, true)).0, 0);
+    assert_eq!(exhaust(|| service.rate_limits.admit(&second, false)).0, 1000);
+    service.rate_limits.admit(&first, false).unwrap();
+    service.rate_limits.admit(&bob, true).unwrap();
 }
 
 #[tokio::test]
@@ -78,16 +75,20 @@ async fn the_unlimited_tier_has_no_limit_of_any_kind() {
     let world = World::new(settings()).await;
     let key = world.by_key(&world.on_tier(Tier::Unlimited).await, Access::Full).await;
     for _ in 0..25_000 {
-        world.service.admit(&key, true).unwrap();
-        world.service.note_refusal(client(1).address, Some(&key)).unwrap();
+        world.service.rate_limits.admit(&key, true).unwrap();
+        world.service.rate_limits.note_refusal(client(1).address, Some(&key)).unwrap();
     }
-    assert_eq!(exhaust(|| world.service.note_refusal(client(1).address, None)), (100, 2));
+    assert_eq!(
+        exhaust(|| world.service.rate_limits.note_refusal(client(1).address, None)),
+        (100, 2)
+    );
 }
 
 #[tokio::test]
 async fn failed_validation_is_limited_by_address_and_by_ipv6_subscriber() {
     let (world, ann) = World::with_ann().await;
-    let left = |from, caller| exhaust(|| world.service.note_refusal(address(from), caller)).0;
+    let left =
+        |from, caller| exhaust(|| world.service.rate_limits.note_refusal(address(from), caller)).0;
     assert_eq!(left("198.51.100.1", Some(&ann)), 100);
     assert_eq!(left("::ffff:198.51.100.1", None), 0);
     assert_eq!(left("198.51.100.2", Some(&ann)), 100);
@@ -99,9 +100,10 @@ async fn failed_validation_is_limited_by_address_and_by_ipv6_subscriber() {
 #[tokio::test]
 async fn anonymous_shortening_is_off_by_default() {
     let world = World::new(settings()).await;
-    let made = world.service.shorten_anonymously(draft(json!({})), client(1).address).await;
+    let made =
+        world.service.link_creator.create_anonymously(draft(json!({})), client(1).address).await;
     assert_eq!(refusal(made).code, ProblemCode::Unauthenticated);
-    assert!(!world.service.sign_in_methods().anonymous);
+    assert!(!world.service.sign_in.methods().anonymous);
     assert!(world.rows(Table::Urls).await.is_empty());
 }
 
@@ -109,8 +111,9 @@ async fn anonymous_shortening_is_off_by_default() {
 async fn an_address_makes_ten_plain_anonymous_links_that_no_user_owns() {
     let world = World::new(Settings { allow_anonymous: true, ..settings() }).await;
     let (service, admin) = (&world.service, world.admin("root@example.com").await);
-    let shorten = |fields, host| service.shorten_anonymously(draft(fields), client(host).address);
-    assert!(service.sign_in_methods().anonymous);
+    let shorten =
+        |fields, host| service.link_creator.create_anonymously(draft(fields), client(host).address);
+    assert!(service.sign_in.methods().anonymous);
     for (field, value) in [("alias", json!("a")), ("password", json!("b")), ("reuse", json!(true))]
     {
         let made = shorten(json!({ field: value }), 1).await;
@@ -128,9 +131,19 @@ async fn an_address_makes_ten_plain_anonymous_links_that_no_user_owns() {
     assert_eq!(world.visit(&code).await, go(OLD));
     assert!(!world.stores("198.51.100").await);
 
-    assert_eq!(refusal(service.link(&admin, &code).await).code, ProblemCode::NotFound);
-    let (_, owner) = service.search_all_links(&admin, &code, None).await.unwrap().0.remove(0);
-    let holder = service.link_holders(&admin, &[owner]).await.unwrap().remove(&owner).unwrap();
+    assert_eq!(refusal(service.link_finder.get(&admin, &code).await).code, ProblemCode::NotFound);
+    let (_, owner) =
+        service.link_moderation.search(admin.as_admin(), &code, None).await.unwrap().0.remove(0);
+    let holder = service
+        .workspaces
+        .holders(admin.as_admin(), &[owner])
+        .await
+        .unwrap()
+        .remove(&owner)
+        .unwrap();
     assert_eq!((holder.user_id, holder.name.as_str()), (None, "anonymous"));
-    assert_eq!(refusal(service.create_reset_link(&admin, owner).await).code, ProblemCode::NotFound);
+    assert_eq!(
+        refusal(service.reset_links.create(admin.as_user_admin(), owner.creator()).await).code,
+        ProblemCode::NotFound
+    );
 }

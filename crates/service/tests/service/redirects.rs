@@ -5,15 +5,15 @@ use std::time::Duration;
 use futures::future::join_all;
 use model::ProblemCode;
 use serde_json::json;
-use service::{Caller, Gone, Service};
+use service::{Gone, Member, Service};
 use store::{Row, Store, Table, Write};
 use testkit::{Fault, Faulty, Gate, Kind, TempStore};
 
-use crate::world::{Answer, NEW, OLD, World, answer, draft, go, patch, visit};
+use crate::world::{Answer, NEW, OLD, Roles, World, answer, draft, go, patch, visit};
 
 const LIFETIME: u64 = 30;
 
-async fn with_menu() -> (World, Caller) {
+async fn with_menu() -> (World, Member) {
     let (world, ann) = World::with_ann().await;
     world.alias(&ann, "menu").await.unwrap();
     (world, ann)
@@ -21,16 +21,20 @@ async fn with_menu() -> (World, Caller) {
 
 fn cached(world: &World, path: &str) -> Option<Answer> {
     let now = world.clock.now();
-    world.service.resolve_cached(path, now).map(|entry| answer(&entry, now))
+    world.service.redirects.resolve_cached(path, now).map(|entry| answer(&entry, now))
 }
 
 /// Deletes the link or sends it to `NEW`, and returns what a visitor must get from then on.
-async fn change(service: &Service, caller: &Caller, code: &str, deletes: bool) -> Answer {
+async fn change(service: &Service, caller: &Member, code: &str, deletes: bool) -> Answer {
     if deletes {
-        service.delete_link(caller, code).await.unwrap();
+        service.link_updater.delete(caller.as_editor(), code).await.unwrap();
         return Answer::Gone(Gone::Deleted);
     }
-    service.edit_link(caller, code, patch(json!({ "long_url": NEW }))).await.unwrap();
+    service
+        .link_updater
+        .edit(caller.as_editor(), code, patch(json!({ "long_url": NEW })))
+        .await
+        .unwrap();
     go(NEW)
 }
 
@@ -123,7 +127,7 @@ async fn a_path_that_no_code_could_have_is_unknown() {
     let (world, _) = with_menu().await;
     let (long, longer) = ("a".repeat(5000), "menu/".repeat(20_000));
     for path in ["", "/", "...", "%", "%ff", "menu%00", "%256Denu", &long, &longer] {
-        let entry = world.service.resolve(path).await.unwrap();
+        let entry = world.service.redirects.resolve(path).await.unwrap();
         assert_eq!(answer(&entry, world.clock.now()), Answer::Unknown, "{path:.20}");
     }
 }
@@ -217,7 +221,8 @@ async fn while_the_store_is_down_cached_links_go_on_and_no_other_is_called_unkno
     world.alias(&ann, "cold").await.unwrap();
     world.visit("menu").await;
     world.fail(Kind::Get, Table::Urls);
-    let problem = model::Problem::from(world.service.resolve("cold").await.err().unwrap());
+    let problem =
+        model::Problem::from(world.service.redirects.resolve("cold").await.err().unwrap());
     assert_eq!(problem.code, ProblemCode::Unavailable);
     assert!(problem.retry_after.is_some());
     assert_eq!(world.visit("menu").await, go(OLD));
@@ -226,7 +231,7 @@ async fn while_the_store_is_down_cached_links_go_on_and_no_other_is_called_unkno
     assert_eq!(world.visit("cold").await, go(OLD));
     world.fail(Kind::Get, Table::Urls);
     world.wait(LIFETIME);
-    assert!(world.service.resolve("menu").await.is_err());
+    assert!(world.service.redirects.resolve("menu").await.is_err());
 }
 
 #[tokio::test]
@@ -234,7 +239,7 @@ async fn another_instance_follows_within_the_lifetime() {
     let (world, ann) = World::with_ann().await;
     let other = world.instance();
     assert_eq!(world.visit("menu").await, Answer::Unknown);
-    other.create_link(&ann, draft(json!({ "alias": "menu" }))).await.unwrap();
+    other.link_creator.create(ann.as_editor(), draft(json!({ "alias": "menu" }))).await.unwrap();
     world.wait(1);
     assert_eq!(world.visit("menu").await, go(OLD));
     for deletes in [false, true] {

@@ -4,12 +4,16 @@ use serde_json::json;
 use store::{Table, Write};
 use testkit::{Fault, Gate, Kind};
 
-use crate::world::{NEW, OLD, SETTLED, World, go};
+use crate::world::{NEW, OLD, Roles, SETTLED, World, go, operator};
 
 /// How many links there are, and the faults that a check reports, in alphabetical order.
 async fn check(world: &World, repair: bool) -> (u64, Vec<&'static str>) {
     let mut faults = Vec::new();
-    let links = world.service.check_indexes(repair, |found| faults.push(found.fault)).await;
+    let links = world
+        .service
+        .indexes
+        .check(operator(), repair, &mut |found| faults.push(found.fault))
+        .await;
     faults.sort_unstable();
     (links.unwrap(), faults)
 }
@@ -24,7 +28,7 @@ async fn a_failed_index_write_is_retried_at_once() {
 }
 
 #[tokio::test]
-async fn another_instance_mends_the_index_after_an_outage_without_scanning_urls() {
+async fn another_instance_fixes_the_index_after_an_outage_without_scanning_urls() {
     let (world, ann) = World::with_ann().await;
     for alias in ["deleted", "edited"] {
         world.alias(&ann, alias).await.unwrap();
@@ -32,7 +36,7 @@ async fn another_instance_mends_the_index_after_an_outage_without_scanning_urls(
     world.fail(Kind::Write, Table::UserUrls);
     world.alias(&ann, "created").await.unwrap();
     world.edit(&ann, "edited", json!({ "long_url": NEW })).await.unwrap();
-    world.service.delete_link(&ann, "deleted").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "deleted").await.unwrap();
     world.heal();
     assert_eq!(world.visit("created").await, go(OLD));
     assert_eq!(world.codes(&ann, json!({})).await, ["edited", "deleted"]);
@@ -40,7 +44,7 @@ async fn another_instance_mends_the_index_after_an_outage_without_scanning_urls(
     world.take_calls().await;
     for wait in [10, SETTLED] {
         world.wait(wait);
-        world.instance().reconcile().await.unwrap();
+        world.instance().indexes.reconcile().await.unwrap();
         let links = world.list(&ann, json!({})).await;
         let links: Vec<_> =
             links.iter().map(|link| (link.short_code.as_str(), link.long_url.as_str())).collect();
@@ -64,7 +68,7 @@ async fn a_late_index_write_cannot_undo_a_newer_edit_or_a_delete() {
         let overtake = async {
             gate.reached().await;
             if deletes {
-                world.service.delete_link(&ann, "menu").await.unwrap();
+                world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
             } else {
                 world.edit(&ann, "menu", json!({ "title": null, "long_url": NEW })).await.unwrap();
             }
@@ -86,7 +90,7 @@ async fn a_deleted_link_leaves_only_its_reservation_in_the_end() {
     let (world, ann) = World::with_ann().await;
     world.alias(&ann, "menu").await.unwrap();
     world.edit(&ann, "menu", json!({ "long_url": NEW })).await.unwrap();
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     world.reconcile_settled().await;
     for table in [
         Table::PendingWrites,
@@ -101,11 +105,11 @@ async fn a_deleted_link_leaves_only_its_reservation_in_the_end() {
 }
 
 #[tokio::test]
-async fn tidying_after_a_delete_spares_the_link_that_took_its_code() {
+async fn cleaning_up_after_a_delete_spares_the_link_that_took_its_code() {
     let (world, ann) = World::with_ann().await;
     world.alias(&ann, "menu").await.unwrap();
     world.fail(Kind::Write, Table::UserUrls);
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     world.heal();
     world.create(&ann, json!({ "alias": "menu", "long_url": NEW })).await.unwrap();
     world.reconcile_settled().await;
@@ -115,7 +119,7 @@ async fn tidying_after_a_delete_spares_the_link_that_took_its_code() {
 }
 
 #[tokio::test]
-async fn a_check_finds_missing_stale_and_stray_rows_and_mends_them_only_if_asked() {
+async fn a_check_finds_missing_stale_and_stray_rows_and_fixes_them_only_if_asked() {
     let (world, ann) = World::with_ann().await;
     for alias in ["sound", "missing", "stale", "stray"] {
         world.alias(&ann, alias).await.unwrap();

@@ -2,12 +2,12 @@
 
 use model::Domain;
 use serde_json::json;
-use service::Caller;
+use service::Member;
 use store::Table;
 
-use crate::world::World;
+use crate::world::{Roles, World, as_operator};
 
-async fn check(world: &World, caller: &Caller, cases: &[(&[&str], &[&str])]) {
+async fn check(world: &World, caller: &Member, cases: &[(&[&str], &[&str])]) {
     for (searches, found) in cases {
         for q in *searches {
             let links = world.list(caller, json!({ "q": q })).await;
@@ -21,7 +21,7 @@ async fn check(world: &World, caller: &Caller, cases: &[(&[&str], &[&str])]) {
 async fn a_link_is_found_by_each_of_its_short_urls_on_that_domain() {
     let (world, ann) = World::with_ann().await;
     let domain = Domain { host: "go.example.org".into(), ..Domain::default() };
-    world.service.save_domain(&Caller::operator(), domain).await.unwrap();
+    world.service.domains.save(as_operator().as_admin(), domain).await.unwrap();
     for fields in [
         json!({ "alias": "menu", "title": "Lunch" }),
         json!({ "alias": "menu", "domain": "go.example.org" }),
@@ -32,7 +32,7 @@ async fn a_link_is_found_by_each_of_its_short_urls_on_that_domain() {
     ] {
         world.create(&ann, fields).await.unwrap();
     }
-    world.service.add_code(&ann, "first", "second", None).await.unwrap();
+    world.service.link_updater.add_code(ann.as_editor(), "first", "second", None).await.unwrap();
     let pasted = [
         "https://s.example.net/menu",
         "s.example.net/menu",

@@ -1,4 +1,4 @@
-//! The file: a magic, a version, and blocks. `docs/storage.md` has the layout.
+//! The file: a magic, a version, and blocks. `docs/internals/storage.md` has the layout.
 //!
 //! Each block's checksum covers all that precedes it, so one that is lost, repeated or moved fails
 //! as a damaged one does. Nothing is unpacked before its checksum has passed.

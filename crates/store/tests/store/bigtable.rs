@@ -53,7 +53,7 @@ async fn missing_table_says_to_run_init() {
 }
 
 #[tokio::test]
-async fn racing_setups_create_tables_add_families_and_mend_rules() {
+async fn racing_setups_create_tables_add_families_and_fix_rules() {
     let Some(emulator) = Emulator::bigtable() else { return };
     let mut admin = BigtableTableAdminClient::new(channel(&emulator));
     let keeping = |versions| Some(GcRule { rule: Some(Rule::MaxNumVersions(versions)) });

@@ -56,8 +56,12 @@ async fn list(
     Query(Which { limit, cursor }): Query<Which>,
 ) -> Reply<Json<BlockedHosts>> {
     let limit = service::page_size(limit)?;
-    let (hosts, total) = service.blocked_hosts(&caller, cursor.as_deref(), limit).await?;
-    let (later, _) = service.blocked_hosts(&caller, hosts.last().map(String::as_str), 1).await?;
+    let (hosts, total) =
+        service.blocklist.list(&caller.actor().admin()?, cursor.as_deref(), limit).await?;
+    let (later, _) = service
+        .blocklist
+        .list(&caller.actor().admin()?, hosts.last().map(String::as_str), 1)
+        .await?;
     let next_cursor = hosts.last().filter(|_| !later.is_empty()).cloned();
     Ok(Json(BlockedHosts { hosts, total, next_cursor }))
 }
@@ -97,7 +101,7 @@ async fn load(State(web): State<Web>, auth: Reply<Auth>, request: Request) -> Re
     let loaded = async {
         let Auth(caller) = auth?;
         // Refuses anyone but an admin before the body is read.
-        web.service.blocked_hosts(&caller, None, 1).await?;
+        web.service.blocklist.list(&caller.actor().admin()?, None, 1).await?;
         let boundary = hosts_form::boundary(request.headers());
         let Upload { mut bytes, memory } =
             Upload::read(&web.service, &caller, request, BLOCKLIST_BYTES).await?;
@@ -108,7 +112,10 @@ async fn load(State(web): State<Web>, auth: Reply<Auth>, request: Request) -> Re
         detached(async move {
             let _memory = memory;
             // Published lists have comments in all kinds of encodings.
-            Ok(service.block_hosts(&caller, &String::from_utf8_lossy(&bytes)).await?)
+            Ok(service
+                .blocklist
+                .add(&caller.actor().admin()?, &String::from_utf8_lossy(&bytes))
+                .await?)
         })
         .await
     };
@@ -133,6 +140,6 @@ async fn remove(
     Auth(caller): Auth,
     Name(host): Name,
 ) -> Reply<StatusCode> {
-    service.unblock_host(&caller, &host).await?;
+    service.blocklist.remove(&caller.actor().admin()?, &host).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -27,7 +27,7 @@ struct AllDomains {
     responses((status = 200, description = "The domains, removed ones included.", body = AllDomains))
 )]
 async fn list(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<AllDomains>> {
-    Ok(Json(AllDomains { domains: service.domains(&caller).await? }))
+    Ok(Json(AllDomains { domains: service.domains.list(&caller.actor().admin()?).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -57,7 +57,7 @@ async fn save(
     Body(DomainSettings { users, root_url, not_found_url }): Body<DomainSettings>,
 ) -> Reply<Json<Domain>> {
     let domain = Domain { host, users, root_url, not_found_url, is_removed: false };
-    Ok(Json(service.save_domain(&caller, domain).await?))
+    Ok(Json(service.domains.save(&caller.actor().admin()?, domain).await?))
 }
 
 /// Remove a domain
@@ -73,6 +73,6 @@ async fn remove(
     Auth(caller): Auth,
     Name(host): Name,
 ) -> Reply<StatusCode> {
-    service.remove_domain(&caller, &host).await?;
+    service.domains.remove(&caller.actor().admin()?, &host).await?;
     Ok(StatusCode::NO_CONTENT)
 }

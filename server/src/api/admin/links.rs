@@ -52,9 +52,10 @@ async fn search(
     Query(Search { q, cursor }): Query<Search>,
 ) -> Reply<Json<HeldLinks>> {
     let (q, cursor) = (q.unwrap_or_default(), cursor.filter(|cursor| !cursor.is_empty()));
-    let (links, next_cursor) = service.search_all_links(&caller, &q, cursor.as_deref()).await?;
+    let (links, next_cursor) =
+        service.link_moderation.search(&caller.actor().admin()?, &q, cursor.as_deref()).await?;
     let owners: Vec<_> = links.iter().map(|(_, owner)| *owner).collect();
-    let holders = service.link_holders(&caller, &owners).await?;
+    let holders = service.workspaces.holders(&caller.actor().admin()?, &owners).await?;
     let held = |(link, owner)| Some(HeldLink { link, owner: holders.get(&owner)?.clone() });
     Ok(Json(HeldLinks { links: links.into_iter().filter_map(held).collect(), next_cursor }))
 }
@@ -81,7 +82,9 @@ async fn block(
     LinkName(name): LinkName,
     Body(block): Body<Block>,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.block_link(&caller, &name, Some(&block.reason)).await?))
+    Ok(Json(
+        service.link_moderation.block(&caller.actor().admin()?, &name, Some(&block.reason)).await?,
+    ))
 }
 
 /// Unblock a link
@@ -95,5 +98,5 @@ async fn unblock(
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Link>> {
-    Ok(Json(service.block_link(&caller, &name, None).await?))
+    Ok(Json(service.link_moderation.block(&caller.actor().admin()?, &name, None).await?))
 }

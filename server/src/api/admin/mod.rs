@@ -47,5 +47,10 @@ async fn log(
     Auth(caller): Auth,
     Query(query): Query<LogQuery>,
 ) -> Reply<Json<LogPage>> {
-    Ok(Json(service.admin_log(&caller, query.cursor.as_deref(), query.limit).await?))
+    Ok(Json(
+        service
+            .admin_log
+            .page(&caller.actor().admin()?, query.cursor.as_deref(), query.limit)
+            .await?,
+    ))
 }

@@ -41,7 +41,12 @@ async fn list(
     Query(Which { resolved, limit, cursor }): Query<Which>,
 ) -> Reply<Json<ReportPage>> {
     let resolved = resolved.unwrap_or(false);
-    Ok(Json(service.abuse_reports(&caller, resolved, cursor.as_deref(), limit).await?))
+    Ok(Json(
+        service
+            .abuse_reports
+            .list(&caller.actor().admin()?, resolved, cursor.as_deref(), limit)
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -67,6 +72,9 @@ async fn resolve(
     Name(id): Name,
     Body(ReportDecision { resolution, reason }): Body<ReportDecision>,
 ) -> Reply<StatusCode> {
-    service.resolve_report(&caller, &id, resolution, reason.as_deref()).await?;
+    service
+        .abuse_reports
+        .resolve(&caller.actor().admin()?, &id, resolution, reason.as_deref())
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -12,7 +12,7 @@ use axum::{
 };
 use model::{Link, NewLink, Problem, encode_component, limits::IDEMPOTENCY_KEY_BYTES};
 use serde::Serialize;
-use service::{Caller, Created, Service};
+use service::{Created, Member, Service};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -61,14 +61,14 @@ async fn shorten(
             return Err(Problem::invalid(KEY_HEADER, "An Idempotency-Key needs an API key.").into());
         }
         Sender::Anonymous(address) => {
-            let link = service.shorten_anonymously(new, address).await?;
+            let link = service.link_creator.create_anonymously(new, address).await?;
             return Ok((StatusCode::CREATED, Json(link)).into_response());
         }
     };
     let Created { link, is_reused, is_replayed } =
-        service.create_link_once(&caller, new, key.as_deref()).await?;
+        service.link_creator.create_once(&caller.editor()?, new, key.as_deref()).await?;
     let status = if is_reused { StatusCode::OK } else { StatusCode::CREATED };
-    let location = [(header::LOCATION, service.url(&route_of(&link)))];
+    let location = [(header::LOCATION, service.settings.url(&route_of(&link)))];
     Ok((status, location, replayed(is_replayed), Json(link)).into_response())
 }
 
@@ -99,7 +99,7 @@ async fn shorten_many(
 
 async fn create_all(
     service: Service,
-    caller: Caller,
+    caller: Member,
     key: Option<String>,
     on: OnDomain,
     upload: Upload,
@@ -113,7 +113,7 @@ async fn create_all(
     let created = if sound.is_empty() {
         Vec::new()
     } else {
-        service.create_links(&caller, sound, key.as_deref()).await?
+        service.link_creator.create_many(&caller.editor()?, sound, key.as_deref()).await?
     };
     let is_replayed = created.iter().flatten().any(|created| created.is_replayed);
     let mut created = created.into_iter().map(|created| match created {
@@ -145,7 +145,7 @@ fn replayed(is_replayed: bool) -> AppendHeaders<Option<(&'static str, &'static s
 }
 
 enum Sender {
-    User(Box<Caller>),
+    User(Box<Member>),
     Anonymous(IpAddr),
 }
 
@@ -155,7 +155,7 @@ impl FromRequestParts<Web> for Sender {
     async fn from_request_parts(parts: &mut Parts, web: &Web) -> Reply<Self> {
         let has_credential = parts.headers.contains_key(header::AUTHORIZATION)
             || app::ssr::session_token(&parts.headers).is_some();
-        if has_credential || !web.service.allows_anonymous() {
+        if has_credential || !web.service.settings.allow_anonymous {
             let Auth(caller) = Auth::from_request_parts(parts, web).await?;
             return Ok(Self::User(Box::new(caller)));
         }

@@ -1,4 +1,4 @@
-//! Imports that run as jobs.
+//! ImportPermits that run as jobs.
 
 use axum::{extract::State, http::StatusCode, response::Response};
 use serde::Deserialize;
@@ -46,7 +46,7 @@ async fn follow(
     Name(job): Name,
     Query(query): Query<ReportQuery>,
 ) -> Reply<Response> {
-    let events = service.follow_import(&caller, job_id(&job)?).await?;
+    let events = service.importer.follow_job(&caller, job_id(&job)?).await?;
     query.report.unwrap_or_default().respond(events).await
 }
 
@@ -63,6 +63,6 @@ async fn stop(
     Auth(caller): Auth,
     Name(job): Name,
 ) -> Reply<StatusCode> {
-    service.stop_job(&caller, job_id(&job)?).await?;
+    service.jobs.stop(&caller.editor()?, job_id(&job)?).await?;
     Ok(StatusCode::NO_CONTENT)
 }

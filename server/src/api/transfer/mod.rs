@@ -45,7 +45,7 @@ struct ImportQuery {
     time_zone: Option<String>,
     /// `comma`, `semicolon`, `tab`, `pipe`, `space`, or `none` to keep lines whole. Detected if absent.
     delimiter: Option<String>,
-    /// A label such as `shift_jis`, for text that is not UTF-8, UTF-16 or Windows-1252.
+    /// A label such as `shift_jis`, where the encoding that is detected is wrong.
     encoding: Option<String>,
     /// The name of a workbook's sheet. The first that holds links, if absent.
     sheet: Option<String>,
@@ -107,12 +107,16 @@ async fn import(
     }
     let length = headers.get(header::CONTENT_LENGTH);
     let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
-    let file = service.spool_upload(&caller, length, body.into_data_stream()).await?;
+    let file =
+        service.importer.spool_upload(&caller.editor()?, length, body.into_data_stream()).await?;
     if query.background.unwrap_or_default() {
-        let job = service.start_import(&caller, file, query.name.as_deref(), options).await?;
+        let job = service
+            .importer
+            .start_job(&caller.editor()?, file, query.name.as_deref(), options)
+            .await?;
         return Ok(Accepted { job }.into_response());
     }
-    let events = service.import_file(&caller, file, options).await?;
+    let events = service.importer.import_file(&caller.editor()?, file, options).await?;
     query.report.unwrap_or_default().respond(events.map_err(stopped_partway).boxed()).await
 }
 
@@ -143,6 +147,6 @@ async fn export(
     Query(query): Query<LinkFileQuery>,
 ) -> Reply<Response> {
     let format = query.format.unwrap_or_default();
-    let file = service.export_links(&caller, format).await?;
+    let file = service.exporter.export(&caller, format).await?;
     Ok(attachment(&format!("yourl-links.{}", format.extension()), format.media_type(), file))
 }

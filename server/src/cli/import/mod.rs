@@ -20,7 +20,10 @@ use model::{
 use service::{Error, Service, transfer::ImportEvents};
 
 use self::{refused::RefusedFile, telling::Telling};
-use super::options::{Backends, LinkRules};
+use super::{
+    operator,
+    options::{Backends, LinkRules},
+};
 use crate::wiring::{clock, random};
 
 #[derive(Args)]
@@ -52,7 +55,7 @@ pub struct Import {
     #[arg(long, value_name = "NAME")]
     delimiter: Option<String>,
 
-    /// A label such as shift_jis [default: UTF-8, UTF-16 or Windows-1252, detected]
+    /// A label such as shift_jis [default: detected]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
 
@@ -83,7 +86,7 @@ impl Import {
         self.rules.apply(&mut settings);
         let service =
             Service::new(backends.open_store().await?.0, settings, None, clock(), random());
-        let caller = service.act_as(&self.owner).await?;
+        let caller = service.operator.act_as(&operator(), &self.owner).await?.enter_workspace();
 
         let file =
             open(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
@@ -93,7 +96,11 @@ impl Import {
             None => RefusedFile::named_after(&self.file),
         };
         let telling = Telling::new();
-        let events = service.import_file(&caller, file, self.options()).await.map_err(name_flag)?;
+        let events = service
+            .importer
+            .import_file(&caller.editor()?, file, self.options())
+            .await
+            .map_err(name_flag)?;
         let summary = follow(events, telling, refused).await;
         service.finish_writes().await;
         let summary = summary.context("the import stopped partway; run it again to finish it")?;

@@ -87,7 +87,7 @@ impl Telling {
         }
         if let Some(path) = refused_file {
             let path = path.display();
-            self.say(&format!("The refused rows are in {path}: mend them, and import that file."));
+            self.say(&format!("The refused rows are in {path}: fix them, and import that file."));
         }
     }
 

@@ -4,7 +4,7 @@ use std::{thread, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bytes::Bytes;
-use clicks::{Batch, Network, Visit};
+use clicks::{Batch, Click, Network};
 use model::Timestamp;
 use serde_json::json;
 use store::{Row, Table};
@@ -24,7 +24,7 @@ const PAST_THE_LEASE: Duration = Duration::from_secs(13);
 
 /// A batch with `each` clicks on every one of these rows of `urls`.
 fn message(links: &[Row], each: usize) -> Bytes {
-    let visit = |link: &Row| Visit {
+    let visit = |link: &Row| Click {
         link: link.required("link_id").unwrap(),
         owner: link.required("owner_user_id").unwrap(),
         at: Timestamp::now().as_millisecond(),

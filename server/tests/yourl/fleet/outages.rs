@@ -47,7 +47,7 @@ fn check_bigtable_outage(emulators: &Emulators, begin: fn(&Proxy)) {
     probe("/api/health").is(200);
     poll(|| app.visit(&cached), |reply| reply.status != 302).is(503);
 
-    proxy.mend();
+    proxy.restore();
     for code in [&cached, &uncached] {
         poll(|| app.visit(code), |reply| reply.status != 503).leads_to(DESTINATION);
     }
@@ -73,7 +73,7 @@ fn clicks_wait_out_a_cut_from_pubsub(emulators: &Emulators) {
     app.anonymous().get("/api/ready").is(200);
     assert_eq!(user.clicks(&code), 1, "clicks got past the cut");
 
-    proxy.mend();
+    proxy.restore();
     user.await_clicks(&code, 41);
 }
 

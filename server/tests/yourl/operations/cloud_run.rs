@@ -27,7 +27,7 @@ fn words_after<'a>(text: &'a str, mark: &str) -> Vec<&'a str> {
 
 #[test]
 fn the_guide_and_every_definition_name_one_bigtable_instance_by_a_valid_id() {
-    let guide = fs::read_to_string(deploy_file("../docs/fleet.md")).unwrap();
+    let guide = fs::read_to_string(deploy_file("../docs/guides/google-cloud.md")).unwrap();
     let id = words_after(&guide, "bigtable instances create ")[0];
     assert!((6..=33).contains(&id.len()), "{id}");
     assert_eq!(words_after(&guide, "--instance="), [id; 3]);
@@ -70,9 +70,9 @@ fn init_waits_out_an_outage_of_bigtable_and_then_of_pubsub() {
         .with("YOURL_QUEUE", &format!("pubsub://{PROJECT}/clicks"));
     let mut init = fleet.start(&["init"]);
     init.await_output("--store");
-    store.mend();
+    store.restore();
     init.await_output("--queue");
-    queue.mend();
+    queue.restore();
     assert_has(&init.finish().ok(), "The topic and its subscription are ready.");
     fleet.add_user(&[]);
 }

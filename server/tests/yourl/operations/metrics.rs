@@ -108,7 +108,7 @@ fn a_workers_metrics_follow_an_outage_of_the_store() {
     assert!(metrics.value(r#"yourl_store_errors_total{lane="patient",kind="unavailable"}"#) >= 8.0);
     poll(|| metrics.value("yourl_queue_lag_seconds"), |lag| *lag > 1.0);
 
-    proxy.mend();
+    proxy.restore();
     user.await_clicks(&code, 1);
     becomes((0.0, 0.0), || (breaker(), metrics.value("yourl_queue_lag_seconds")));
     let (Some(promtool), text) = (program("promtool"), metrics.text()) else { return };

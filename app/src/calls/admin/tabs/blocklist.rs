@@ -1,6 +1,6 @@
 //! Hosts that no link may lead to.
 
-use service::{Caller, HostsLoaded, Result, Service};
+use service::{HostsLoaded, Result, Service, UserAdmin};
 
 use super::{PAGE, Sent, no_such_form};
 use crate::{
@@ -18,13 +18,14 @@ const NAMED_LINES: usize = 5;
 
 pub async fn board(
     service: &Service,
-    caller: &Caller,
+    caller: &UserAdmin,
     q: &str,
     cursor: Option<&str>,
 ) -> Result<Board> {
     let start = q.to_lowercase();
     let after = cursor.map(String::from).or_else(|| just_before(&start));
-    let (mut hosts, total) = service.blocked_hosts(caller, after.as_deref(), PAGE + 1).await?;
+    let (mut hosts, total) =
+        service.blocklist.list(caller.admin(), after.as_deref(), PAGE + 1).await?;
     hosts.retain(|host| host.starts_with(&start));
     let next_cursor = hosts.get(PAGE).and(hosts.get(PAGE - 1)).cloned();
     let row = |host: String| Row {
@@ -46,13 +47,13 @@ pub async fn board(
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     match sent.verb {
-        ADD => Ok(hosts_loaded(&service.block_hosts(caller, sent.text("hosts")).await?)),
+        ADD => Ok(hosts_loaded(&service.blocklist.add(caller.admin(), sent.text("hosts")).await?)),
         REMOVE => {
-            service.unblock_host(caller, sent.subject).await?;
+            service.blocklist.remove(caller.admin(), sent.subject).await?;
             let host = sent.subject;
-            Ok(match service.blocklist_entry(&format!("https://{host}")) {
+            Ok(match service.policies.blocklist_entry(&format!("https://{host}")) {
                 None => format!("Unblocked {host}").into(),
                 Some(parent) => Outcome::error(format!(
                     "{host} is off the list, but still blocked as part of {parent}."

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use model::{Domain, Problem};
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use super::{Sent, no_such_form, page_of};
 use crate::{
@@ -16,8 +16,8 @@ const ADD: &str = "domains-add";
 const SAVE: &str = "domains-save";
 const REMOVE: &str = "domains-remove";
 
-pub async fn board(service: &Service, caller: &Caller, cursor: Option<&str>) -> Result<Board> {
-    let (domains, next_cursor) = page_of(service.domains(caller).await?, cursor)?;
+pub async fn board(service: &Service, caller: &UserAdmin, cursor: Option<&str>) -> Result<Board> {
+    let (domains, next_cursor) = page_of(service.domains.list(caller.admin()).await?, cursor)?;
     let add = Form::new(ADD, "", "Add domain")
         .asking(
             "Add a domain",
@@ -34,12 +34,12 @@ pub async fn board(service: &Service, caller: &Caller, cursor: Option<&str>) -> 
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     let host = match sent.verb {
         ADD => sent.text("host"),
         SAVE => sent.subject,
         REMOVE => {
-            service.remove_domain(caller, sent.subject).await?;
+            service.domains.remove(caller.admin(), sent.subject).await?;
             return Ok(format!("Removed {}", sent.subject).into());
         }
         _ => return Err(no_such_form()),
@@ -53,13 +53,13 @@ pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<O
     };
     if sent.verb == SAVE {
         let was_shown = |present: &Domain| fingerprint(present) == sent.text("shown");
-        let saved = service.edit_domain(caller, domain, was_shown).await?;
+        let saved = service.domains.edit(caller.admin(), domain, was_shown).await?;
         return Ok(format!("Saved {}", saved.host).into());
     }
     let filled_in =
         |it: &Domain| [it.users.is_some(), it.root_url.is_some(), it.not_found_url.is_some()];
     let given = filled_in(&domain);
-    let added = service.add_domain(caller, domain).await?;
+    let added = service.domains.add(caller.admin(), domain).await?;
     Ok(match filled_in(&added) == given {
         true => format!("Saved {}", added.host).into(),
         false => format!("Restored {} with its earlier settings", added.host).into(),
@@ -111,7 +111,7 @@ fn row(service: &Service, domain: Domain) -> Row {
         .destructive();
     let mut forms = vec![with_settings(save, &domain)];
     forms.extend((!domain.is_removed).then_some(remove));
-    let line = |lead: &str, url: String| match service.blocklist_entry(&url) {
+    let line = |lead: &str, url: String| match service.policies.blocklist_entry(&url) {
         Some(host) => format!("Stopped while {host} is on the blocklist: {lead} {url}"),
         None => format!("{lead} {url}"),
     };

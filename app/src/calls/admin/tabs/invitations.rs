@@ -4,7 +4,7 @@ use model::{
     Tier,
     admin::{DEFAULT_INVITATION_DAYS, Invitation, NewInvitation},
 };
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use super::{Sent, no_such_form, page_of};
 use crate::{
@@ -15,9 +15,9 @@ use crate::{
 const CREATE: &str = "invitations-create";
 const REVOKE: &str = "invitations-revoke";
 
-pub async fn board(service: &Service, caller: &Caller, cursor: Option<&str>) -> Result<Board> {
-    let (invitations, next_cursor) = page_of(service.invitations(caller).await?, cursor)?;
-    let is_on = service.sign_in_methods().invitations;
+pub async fn board(service: &Service, caller: &UserAdmin, cursor: Option<&str>) -> Result<Board> {
+    let (invitations, next_cursor) = page_of(service.invitations.list(caller).await?, cursor)?;
+    let is_on = service.sign_in.methods().invitations;
     let about = match is_on {
         true => "An invitation is a link that makes one account. You send it yourself.",
         false => "Sign-up is closed. To invite people, start the server with --sign-up invite.",
@@ -32,7 +32,7 @@ pub async fn board(service: &Service, caller: &Caller, cursor: Option<&str>) -> 
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     match sent.verb {
         CREATE => {
             let new = NewInvitation {
@@ -40,14 +40,14 @@ pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<O
                 tier: Some(sent.parsed("tier")?),
                 days: Some(sent.parsed("days")?),
             };
-            let created = service.create_invitation(caller, new).await?;
+            let created = service.invitations.create(caller, new).await?;
             let to = created.invitation.email.unwrap_or_else(|| "one person".into());
             let text = format!("Send this link to {to}. It cannot be shown again.");
             let subject = Some(created.invitation.id);
             Ok(Outcome { link: Some(created.url), subject, ..text.into() })
         }
         REVOKE => {
-            service.revoke_invitation(caller, sent.subject).await?;
+            service.invitations.revoke(caller, sent.subject).await?;
             Ok(Outcome { subject: Some(sent.subject.into()), .."Invitation revoked".into() })
         }
         _ => Err(no_such_form()),

@@ -4,7 +4,7 @@ use model::{
     admin::{DestinationKind, LinkDestination, ModeratedLink},
     split_link_name,
 };
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use super::{Sent, no_such_form, none_found};
 use crate::{
@@ -18,13 +18,14 @@ const UNBLOCK: &str = "links-unblock";
 
 pub async fn board(
     service: &Service,
-    caller: &Caller,
+    caller: &UserAdmin,
     q: &str,
     cursor: Option<&str>,
 ) -> Result<Board> {
-    let (links, next_cursor) = service.search_links_and_owners(caller, q, cursor).await?;
+    let (links, next_cursor) =
+        service.link_moderation.search_with_owners(caller.admin(), q, cursor).await?;
     let owners: Vec<_> = links.iter().map(|found| found.owner).collect();
-    let holders = service.link_holders(caller, &owners).await?;
+    let holders = service.workspaces.holders(caller.admin(), &owners).await?;
     let show = |found: ModeratedLink| {
         let holder = holders.get(&found.owner).map_or("", |holder| holder.name.as_str());
         row(found, holder)
@@ -39,21 +40,28 @@ pub async fn board(
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     match sent.verb {
         BLOCK => {
             let reason = sent.text("reason");
-            Ok(match service.block_link_and_close_reports(caller, sent.subject, reason).await? {
-                0 => "Link blocked".into(),
-                some => format!("Link blocked, and {} closed", count(some as u64, "report")).into(),
-            })
+            Ok(
+                match service.abuse_reports.block_link(caller.admin(), sent.subject, reason).await?
+                {
+                    0 => "Link blocked".into(),
+                    some => {
+                        format!("Link blocked, and {} closed", count(some as u64, "report")).into()
+                    }
+                },
+            )
         }
-        UNBLOCK => Ok(match service.block_link(caller, sent.subject, None).await?.blocked {
-            None => "Link unblocked".into(),
-            Some(why) => Outcome::error(format!(
-                "Its own block is lifted, but the link is still stopped. {why}"
-            )),
-        }),
+        UNBLOCK => Ok(
+            match service.link_moderation.block(caller.admin(), sent.subject, None).await?.blocked {
+                None => "Link unblocked".into(),
+                Some(why) => Outcome::error(format!(
+                    "Its own block is lifted, but the link is still stopped. {why}"
+                )),
+            },
+        ),
         _ => Err(no_such_form()),
     }
 }

@@ -1,12 +1,12 @@
 //! What admins have done.
 
 use model::admin::LogEntry;
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use crate::calls::admin::{Board, Row};
 
-pub async fn board(service: &Service, caller: &Caller, cursor: Option<&str>) -> Result<Board> {
-    let page = service.readable_admin_log(caller, cursor).await?;
+pub async fn board(service: &Service, caller: &UserAdmin, cursor: Option<&str>) -> Result<Board> {
+    let page = service.admin_log.readable_page(caller, cursor).await?;
     Ok(Board {
         about: "What admins have done, newest first.".into(),
         rows: page.entries.into_iter().map(row).collect(),

@@ -1,6 +1,6 @@
 //! One module for each tab: its `board`, and the `act` that takes that board's forms.
 //!
-//! A verb starts with its tab's name. The use cases decide who may do what.
+//! A verb starts with its tab's name.
 
 mod blocklist;
 mod domains;
@@ -14,7 +14,7 @@ mod users;
 use std::collections::BTreeMap;
 
 use model::{Problem, ProblemCode};
-use service::{Caller, Error, Result, Service};
+use service::{Error, Member, Result, Service, UserAdmin};
 
 pub use self::blocklist::hosts_loaded;
 use super::Board;
@@ -25,12 +25,13 @@ const PAGE: usize = 25;
 
 pub async fn board(
     service: &Service,
-    caller: &Caller,
+    caller: &Member,
     tab: &str,
     q: &str,
     cursor: Option<&str>,
 ) -> Result<Board> {
-    let board = match tab {
+    let caller = &caller.actor().user_admin().map_err(|_| no_such_page())?;
+    match tab {
         "reports" => reports::board(service, caller, false, cursor).await,
         "reports/closed" => reports::board(service, caller, true, cursor).await,
         "links" => links::board(service, caller, q, cursor).await,
@@ -40,14 +41,10 @@ pub async fn board(
         "blocklist" => blocklist::board(service, caller, q, cursor).await,
         "log" => log::board(service, caller, cursor).await,
         _ => Err(no_such_page()),
-    };
-    board.map_err(|error| match error {
-        Error::Refused(Problem { code: ProblemCode::Forbidden, .. }) => no_such_page(),
-        error => error,
-    })
+    }
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     match sent.verb.split('-').next() {
         Some("reports") => reports::act(service, caller, sent).await,
         Some("links") => links::act(service, caller, sent).await,

@@ -1,7 +1,7 @@
 //! What visitors have reported.
 
 use model::admin::{AbuseReport, LinkDestination, Resolution};
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use super::{
     PAGE, Sent,
@@ -19,11 +19,11 @@ const DISMISS: &str = "reports-dismiss";
 
 pub async fn board(
     service: &Service,
-    caller: &Caller,
+    caller: &UserAdmin,
     is_closed: bool,
     cursor: Option<&str>,
 ) -> Result<Board> {
-    let page = service.abuse_reports(caller, is_closed, cursor, Some(PAGE)).await?;
+    let page = service.abuse_reports.list(caller.admin(), is_closed, cursor, Some(PAGE)).await?;
     let (about, empty, other, label) = match is_closed {
         true => (
             "Reports that have been dealt with.",
@@ -48,13 +48,16 @@ pub async fn board(
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     let (resolution, done) = match sent.verb {
         BLOCK => (Resolution::Blocked, "Link blocked"),
         DISMISS => (Resolution::Dismissed, "Report dismissed"),
         _ => return Err(no_such_form()),
     };
-    service.resolve_report(caller, sent.subject, resolution, sent.optional("reason")).await?;
+    service
+        .abuse_reports
+        .resolve(caller.admin(), sent.subject, resolution, sent.optional("reason"))
+        .await?;
     Ok(done.into())
 }
 

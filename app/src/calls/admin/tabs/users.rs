@@ -4,7 +4,7 @@ use model::{
     Problem, ProblemCode, UserId,
     admin::{ManagedUser, RESET_LINK_HOURS, UserPatch},
 };
-use service::{Caller, Result, Service};
+use service::{Result, Service, UserAdmin};
 
 use super::{PAGE, Sent, no_such_form, none_found};
 use crate::{
@@ -24,13 +24,14 @@ const AS_A_JOB: &str = "That goes on as a job, so you can leave this page.";
 
 pub async fn board(
     service: &Service,
-    caller: &Caller,
+    caller: &UserAdmin,
     q: &str,
     cursor: Option<&str>,
 ) -> Result<Board> {
-    let page = service.search_users(caller, q, cursor, Some(PAGE)).await?;
-    let has_passwords = !service.sign_in_methods().firebase;
-    let rows = page.users.into_iter().map(|user| row(user, caller.user().id, has_passwords));
+    let page = service.users.search(caller, q, cursor, Some(PAGE)).await?;
+    let has_passwords = !service.sign_in.methods().firebase;
+    let rows =
+        page.users.into_iter().map(|user| row(user, caller.actor().user().id, has_passwords));
     Ok(Board {
         about: "When someone leaves, hand their links over, and no printed code breaks.".into(),
         search: "Search users".into(),
@@ -41,28 +42,30 @@ pub async fn board(
     })
 }
 
-pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<Outcome> {
+pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Result<Outcome> {
     let unknown = |_| Problem::new(ProblemCode::NotFound, "There is no such user.");
     let id: UserId = sent.subject.parse().map_err(unknown)?;
-    let ManagedUser { user, is_suspended, .. } = service.managed_user(caller, id).await?;
+    let ManagedUser { user, is_suspended, .. } = service.users.get(caller, id).await?;
     let email = user.email;
     let done = match sent.verb {
         EDIT => {
             let (tier, is_admin) = (sent.changed("tier")?, sent.changed("is_admin")?);
             service
-                .update_user(caller, id, UserPatch { tier, is_admin, is_suspended: None })
+                .user_updater
+                .update(caller, id, UserPatch { tier, is_admin, is_suspended: None })
                 .await?;
             format!("Saved {email}")
         }
         SUSPEND | REINSTATE => {
             let is_suspended = Some(sent.verb == SUSPEND);
             service
-                .update_user(caller, id, UserPatch { is_suspended, ..Default::default() })
+                .user_updater
+                .update(caller, id, UserPatch { is_suspended, ..Default::default() })
                 .await?;
             format!("{} {email}", if sent.verb == SUSPEND { "Suspended" } else { "Reinstated" })
         }
         RESET => {
-            let link = Some(service.create_reset_link(caller, id).await?.url);
+            let link = Some(service.reset_links.create(caller, id).await?.url);
             let text = format!(
                 "Send this link to {email}. It works once, within {RESET_LINK_HOURS} hours, and \
                  cannot be shown again."
@@ -71,7 +74,7 @@ pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<O
         }
         HAND_OVER => {
             let new_owner = sent.text("heir");
-            let has_ended = service.remove_account(caller, id, Some(new_owner)).await?;
+            let has_ended = service.account_removal.remove(caller, id, Some(new_owner)).await?;
             let links = match (has_ended, is_suspended) {
                 (true, false) => format!("{new_owner} has their links."),
                 (true, true) => format!("{new_owner} has their links, which now work again."),
@@ -85,7 +88,7 @@ pub async fn act(service: &Service, caller: &Caller, sent: Sent<'_>) -> Result<O
             if sent.text("confirmation").to_lowercase() != email.to_lowercase() {
                 return Err(Problem::invalid("confirmation", "That is not their address.").into());
             }
-            match service.remove_account(caller, id, None).await? {
+            match service.account_removal.remove(caller, id, None).await? {
                 true => format!("Deleted {email} and their links"),
                 false => format!("Deleted {email}. Their links are still being erased. {AS_A_JOB}"),
             }

@@ -5,13 +5,13 @@ use std::{cell::Cell, net::Ipv4Addr};
 use futures::future::join_all;
 use model::admin::NewInvitation;
 use serde_json::json;
-use service::{Error, Knock, Verdict};
+use service::{Error, Verdict, VisitRequest};
 use store::Table;
 use testkit::Kind;
 
 use crate::{
     people::{ANN, BOB, form, with_admin},
-    world::{PASSWORD, World, client, knock_at, new_user, token_in},
+    world::{PASSWORD, Roles, World, client, new_user, operator, request_at, token_in},
 };
 
 /// More than one account may fail from one address.
@@ -29,7 +29,7 @@ async fn served_before_sign_in(world: &World, one_of_them: impl AsyncFn(u8)) -> 
         while served.get() == 0 {
             tokio::task::yield_now().await;
         }
-        world.service.sign_in(ANN, PASSWORD, &client(1)).await.unwrap();
+        world.service.sign_in.with_password(ANN, PASSWORD, &client(1)).await.unwrap();
         served.get()
     };
     tokio::join!(crowd, sign_in).1
@@ -39,15 +39,17 @@ async fn served_before_sign_in(world: &World, one_of_them: impl AsyncFn(u8)) -> 
 async fn sign_in_does_not_queue_behind_the_passwords_of_links() {
     let (world, admin) = with_admin().await;
     let service = &world.service;
-    service.add_user(form(ANN)).await.unwrap();
+    service.operator.add_user(operator(), form(ANN)).await.unwrap();
     world.create(&admin, json!({ "alias": "menu", "password": "sesame" })).await.unwrap();
-    let entry = service.resolve("menu").await.unwrap();
+    let entry = service.redirects.resolve("menu").await.unwrap();
     let Verdict::Smart(link) = entry.verdict(service.now()) else { panic!("it has no password") };
 
     let visit = async |number| {
-        let visitor =
-            Knock { address: Ipv4Addr::new(203, 0, 113, number).into(), ..knock_at(service.now()) };
-        service.enter(link, &visitor, "sesame").await.unwrap();
+        let visitor = VisitRequest {
+            address: Ipv4Addr::new(203, 0, 113, number).into(),
+            ..request_at(service.now())
+        };
+        service.access_checks.submit_form(link, &visitor, "sesame").await.unwrap();
     };
     // In one queue, all but the last would be.
     assert!(served_before_sign_in(&world, visit).await < CROWD - 10);
@@ -60,25 +62,32 @@ async fn sign_in_does_not_queue_behind_the_passwords_of_links() {
 async fn an_outage_uses_up_no_attempts() {
     let (world, admin) = with_admin().await;
     let (ann, from) = (world.signed_up(new_user(ANN)).await.0, client(1));
-    let created = world.service.create_invitation(&admin, NewInvitation::default()).await;
+    let created =
+        world.service.invitations.create(admin.as_user_admin(), NewInvitation::default()).await;
     let (token, service) = (token_in(&created.unwrap().url), world.instance());
 
     world.fail(Kind::Get, Table::Identities);
     for _ in 0..TRIES {
-        assert!(matches!(service.sign_in(ANN, PASSWORD, &from).await, Err(Error::Store(_))));
-        let changed = service.change_password(&ann, PASSWORD, "a new password", &from).await;
+        assert!(matches!(
+            service.sign_in.with_password(ANN, PASSWORD, &from).await,
+            Err(Error::Store(_))
+        ));
+        let changed = service
+            .sign_in
+            .change_password(ann.as_account_holder(), PASSWORD, "a new password", &from)
+            .await;
         assert!(matches!(changed, Err(Error::Store(_))));
-        let joined = service.accept_invitation(&token, form(BOB), &from).await;
+        let joined = service.joining.accept_invitation(&token, form(BOB), &from).await;
         assert!(matches!(joined, Err(Error::Store(_))), "{:?}", joined.err());
     }
     world.heal();
     // The store's breaker closes in its own time.
     for _ in 0..300 {
-        if service.check_invitation(&token).await.is_ok() {
+        if service.joining.check_invitation(&token).await.is_ok() {
             break;
         }
         tokio::time::sleep(std::time::Duration::from_millis(100)).await;
     }
-    service.sign_in(ANN, PASSWORD, &from).await.unwrap();
-    service.accept_invitation(&token, form(BOB), &from).await.unwrap();
+    service.sign_in.with_password(ANN, PASSWORD, &from).await.unwrap();
+    service.joining.accept_invitation(&token, form(BOB), &from).await.unwrap();
 }

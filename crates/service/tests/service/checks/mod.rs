@@ -7,12 +7,12 @@ mod recheck;
 mod safe_browsing;
 mod titles;
 
-use service::{Caller, Settings};
+use service::{Member, Settings};
 
 use crate::world::{World, settings};
 
 /// Private destinations can be saved here. The fetcher's guard is a separate matter.
-async fn checking_world() -> (World, Caller) {
+async fn checking_world() -> (World, Member) {
     let settings =
         Settings { check_destinations: true, allow_private_destinations: true, ..settings() };
     World::with_ann_under(settings).await

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::json;
-use service::{Caller, checks::FetchLimits};
+use service::{Member, checks::FetchLimits};
 use store::Table;
 use testkit::{Kind, Page, Site};
 
@@ -10,15 +10,16 @@ use super::{
     checking_world,
     network::{INNER, LIMITS, OPEN, fetcher},
 };
-use crate::world::{World, draft};
+use crate::world::{Roles, World, draft};
 
 const HOUR: u64 = 60 * 60;
 const DAY: u64 = 24 * HOUR;
 
 /// Makes a link to each URL, and clicks it once.
-async fn clicked(world: &World, owner: &Caller, urls: &[String]) -> Vec<String> {
+async fn clicked(world: &World, owner: &Member, urls: &[String]) -> Vec<String> {
     let drafts = urls.iter().map(|url| draft(json!({ "long_url": url }))).collect();
-    let created = world.service.create_links(owner, drafts, None).await.unwrap();
+    let created =
+        world.service.link_creator.create_many(owner.as_editor(), drafts, None).await.unwrap();
     let codes: Vec<_> = created.into_iter().map(|made| made.unwrap().link.short_code).collect();
     world.click(&codes.iter().map(|code| (code.as_str(), 1)).collect::<Vec<_>>()).await;
     codes
@@ -26,11 +27,11 @@ async fn clicked(world: &World, owner: &Caller, urls: &[String]) -> Vec<String> 
 
 async fn recheck_next_day(world: &World) {
     world.wait(DAY);
-    world.service.recheck(&fetcher(LIMITS)).await.unwrap();
+    world.service.checks.recheck(&fetcher(LIMITS)).await.unwrap();
 }
 
 /// The destinations that the list flags, sorted.
-async fn flagged(world: &World, owner: &Caller) -> Vec<String> {
+async fn flagged(world: &World, owner: &Member) -> Vec<String> {
     let links = world.list(owner, json!({})).await.into_iter();
     let mut urls: Vec<_> = links.filter_map(|link| link.broken.map(|_| link.long_url)).collect();
     urls.sort();
@@ -65,7 +66,7 @@ async fn a_flag_names_the_fault_and_goes_when_the_page_is_back() {
     site.set("/", Page::Status(404));
     let codes = clicked(&world, &ann, &[site.url("/")]).await;
     recheck_next_day(&world).await;
-    let link = world.service.link(&ann, &codes[0]).await.unwrap();
+    let link = world.service.link_finder.get(&ann, &codes[0]).await.unwrap();
     assert_eq!(link.broken.as_deref(), Some("The destination answers with status 404."));
 
     site.set("/", Page::Status(200));
@@ -89,7 +90,7 @@ async fn a_flag_outlasts_other_edits_but_not_a_new_destination_or_a_delete() {
     recheck_next_day(&world).await;
     assert!(flagged(&world, &ann).await.is_empty());
     assert_eq!(world.rows(Table::LinkHealth).await.len(), 1);
-    world.service.delete_link(&ann, &code).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), &code).await.unwrap();
     assert!(world.rows(Table::LinkHealth).await.is_empty());
 }
 
@@ -100,7 +101,7 @@ async fn only_pages_that_were_clicked_in_the_last_week_are_visited_and_each_once
     world.wait(6 * DAY + 1);
     let urls = ["/shared", "/shared", "/deleted", "/limited"].map(|path| site.url(path));
     let codes = clicked(&world, &ann, &urls).await;
-    world.service.delete_link(&ann, &codes[2]).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), &codes[2]).await.unwrap();
     world.edit(&ann, &codes[3], json!({ "max_clicks": 5 })).await.unwrap();
     world.create(&ann, json!({ "long_url": site.url("/unclicked") })).await.unwrap();
     recheck_next_day(&world).await;
@@ -115,7 +116,9 @@ async fn a_fleet_visits_each_page_once_a_day() {
     let (fleet, fetcher) = ([(); 3].map(|()| world.instance()), fetcher(LIMITS));
     for (hours, expected) in [(0, &paths[..]), (23, &paths[..0]), (1, &paths[..])] {
         world.wait(hours * HOUR);
-        for outcome in join_all(fleet.iter().map(|instance| instance.recheck(&fetcher))).await {
+        for outcome in
+            join_all(fleet.iter().map(|instance| instance.checks.recheck(&fetcher))).await
+        {
             outcome.unwrap();
         }
         assert_eq!(site.take_paths(), expected);
@@ -129,13 +132,13 @@ async fn another_instance_finishes_an_abandoned_recheck_after_an_hour() {
     clicked(&world, &ann, &[site.url("/")]).await;
     let fetcher = fetcher(LIMITS);
     world.fail(Kind::Write, Table::LinkHealth);
-    world.instance().recheck(&fetcher).await.unwrap_err();
+    world.instance().checks.recheck(&fetcher).await.unwrap_err();
     world.heal();
 
-    world.service.recheck(&fetcher).await.unwrap();
+    world.service.checks.recheck(&fetcher).await.unwrap();
     assert!(flagged(&world, &ann).await.is_empty());
     world.wait(HOUR);
-    world.service.recheck(&fetcher).await.unwrap();
+    world.service.checks.recheck(&fetcher).await.unwrap();
     assert_eq!(flagged(&world, &ann).await, [site.url("/")]);
 }
 
@@ -150,6 +153,6 @@ async fn a_host_is_left_alone_after_its_daily_share_or_once_it_asks_to_be() {
     }
     clicked(&world, &ann, &urls).await;
     let fetcher = fetcher(FetchLimits { rechecks_of_a_host: 3, ..LIMITS });
-    world.service.recheck(&fetcher).await.unwrap();
+    world.service.checks.recheck(&fetcher).await.unwrap();
     assert_eq!((busy.take_paths().len(), shy.take_paths().len()), (3, 1));
 }

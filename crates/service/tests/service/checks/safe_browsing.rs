@@ -3,11 +3,11 @@
 
 use model::{ProblemCode, query_pairs};
 use serde_json::json;
-use service::{Caller, Settings, checks::SafeBrowsing};
+use service::{Member, SafeBrowsing, Settings};
 use testkit::{Page, Site};
 
 use super::network::OPEN;
-use crate::world::{OLD, World, draft, refusal, settings};
+use crate::world::{OLD, Roles, World, as_operator, draft, refusal, settings};
 
 const KEY: &str = "a-secret-key";
 const SEARCH: &str = "/v5/urls:search";
@@ -16,7 +16,7 @@ const MALWARE: u8 = 1;
 const SOCIAL_ENGINEERING: u8 = 2;
 const CACHE_SECONDS: u8 = 120;
 
-async fn start() -> (World, Caller, Site) {
+async fn start() -> (World, Member, Site) {
     let google = Site::at(OPEN).await;
     list(&google, &[]);
     let endpoint = Some(format!("http://{}", google.address));
@@ -50,9 +50,10 @@ fn take_calls(google: &Site) -> Vec<Vec<String>> {
 }
 
 /// Whether each URL of one bulk create is accepted.
-async fn accepted(world: &World, owner: &Caller, urls: &[&str]) -> Vec<bool> {
+async fn accepted(world: &World, owner: &Member, urls: &[&str]) -> Vec<bool> {
     let drafts = urls.iter().map(|url| draft(json!({ "long_url": url }))).collect();
-    let results = world.service.create_links(owner, drafts, None).await.unwrap();
+    let results =
+        world.service.link_creator.create_many(owner.as_editor(), drafts, None).await.unwrap();
     results.iter().map(Result::is_ok).collect()
 }
 
@@ -79,14 +80,14 @@ async fn a_listed_url_is_refused_wherever_a_link_could_hold_it() {
 #[tokio::test]
 async fn a_domain_cannot_send_its_visitors_to_a_listed_url() {
     let (world, _, google) = start().await;
-    let (service, admin) = (&world.service, Caller::operator());
+    let (service, admin) = (&world.service, as_operator());
     list(&google, &[(BAD, MALWARE)]);
     for field in ["root_url", "not_found_url"] {
         let domain = serde_json::from_value(json!({ "host": "b.example.net", field: BAD }));
-        let problem = refusal(service.save_domain(&admin, domain.unwrap()).await);
+        let problem = refusal(service.domains.save(admin.as_admin(), domain.unwrap()).await);
         assert_eq!((problem.code, problem.field), (ProblemCode::BlockedUrl, Some(field.into())));
     }
-    assert!(service.domains(&admin).await.unwrap().is_empty());
+    assert!(service.domains.list(admin.as_admin()).await.unwrap().is_empty());
 }
 
 #[tokio::test]

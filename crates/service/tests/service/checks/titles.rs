@@ -5,14 +5,14 @@ use std::time::Duration;
 use clicks::Agent;
 use encoding_rs::SHIFT_JIS;
 use serde_json::json;
-use service::{Settings, checks::WAITING_TITLES};
+use service::{Settings, WAITING_TITLES};
 use testkit::{Page, Site};
 
 use super::{
     checking_world,
     network::{INNER, LIMITS, OPEN, fetcher},
 };
-use crate::world::{World, draft, settings};
+use crate::world::{Roles, World, draft, settings};
 
 #[tokio::test]
 async fn a_title_in_shift_jis_arrives_after_the_create_has_returned() {
@@ -22,7 +22,7 @@ async fn a_title_in_shift_jis_arrives_after_the_create_has_returned() {
     let link = world.create(&ann, json!({ "long_url": site.url("/menu") })).await.unwrap();
     assert_eq!((link.title, site.take_paths().len()), (None, 0));
 
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
     assert_eq!(world.list(&ann, json!({})).await[0].title.as_deref(), Some("今日の献立"));
     // Another YouRL must not take the visit for a click.
     let visits = site.take_visits();
@@ -34,11 +34,12 @@ async fn a_running_instance_fetches_titles_past_a_page_that_hangs() {
     let ((world, ann), site) = (checking_world().await, Site::at(OPEN).await);
     site.set("/hangs", Page::Silent);
     let service = world.service.clone();
-    let running = tokio::spawn(async move { service.keep_checking_with(&fetcher(LIMITS)).await });
+    let running =
+        tokio::spawn(async move { service.checks.keep_checking_with(&fetcher(LIMITS)).await });
     world.create(&ann, json!({ "long_url": site.url("/hangs") })).await.unwrap();
     world.create(&ann, json!({ "long_url": site.url("/"), "alias": "home" })).await.unwrap();
     let titled = async {
-        while world.service.link(&ann, "home").await.unwrap().title.is_none() {
+        while world.service.link_finder.get(&ann, "home").await.unwrap().title.is_none() {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
@@ -56,9 +57,9 @@ async fn a_fetched_title_never_undoes_what_the_owner_did_meanwhile() {
     world.edit(&ann, "titled", json!({ "title": "Mine" })).await.unwrap();
     world.edit(&ann, "moved", json!({ "long_url": site.url("/new") })).await.unwrap();
     world.edit(&ann, "tagged", json!({ "tags": ["kept"] })).await.unwrap();
-    world.service.delete_link(&ann, "deleted").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "deleted").await.unwrap();
 
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
     let links = world.list(&ann, json!({})).await;
     let titles: Vec<_> = links.iter().map(|link| link.title.as_deref()).collect();
     assert_eq!(titles, [Some("Home"), None, Some("Mine")]);
@@ -74,7 +75,7 @@ async fn error_pages_files_and_inner_hosts_give_no_title() {
     for url in [site.url("/missing"), site.url("/file"), inner.url_as("inner.localhost", "/")] {
         world.create(&ann, json!({ "long_url": url })).await.unwrap();
     }
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
     assert!(world.list(&ann, json!({})).await.iter().all(|link| link.title.is_none()));
     assert_eq!((site.take_paths().len(), inner.take_paths().len()), (2, 0));
 }
@@ -84,12 +85,12 @@ async fn nothing_is_fetched_for_a_titled_or_limited_link_or_by_default() {
     let ((world, ann), site) = (checking_world().await, Site::at(OPEN).await);
     world.create(&ann, json!({ "long_url": site.url("/titled"), "title": "Mine" })).await.unwrap();
     world.create(&ann, json!({ "long_url": site.url("/once"), "max_clicks": 1 })).await.unwrap();
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
 
     let plain = World::new(Settings { allow_private_destinations: true, ..settings() }).await;
     let bob = plain.user("bob@example.com").await;
     plain.create(&bob, json!({ "long_url": site.url("/default") })).await.unwrap();
-    plain.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    plain.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
     assert!(site.take_paths().is_empty());
 }
 
@@ -97,12 +98,17 @@ async fn nothing_is_fetched_for_a_titled_or_limited_link_or_by_default() {
 async fn a_link_that_finds_the_queue_full_is_created_and_goes_without_a_title() {
     let ((world, ann), site) = (checking_world().await, Site::at(OPEN).await);
     let unknown = draft(json!({ "long_url": site.url_as("unknown.localhost", "/") }));
-    world.service.create_links(&ann, vec![unknown; WAITING_TITLES], None).await.unwrap();
+    world
+        .service
+        .link_creator
+        .create_many(ann.as_editor(), vec![unknown; WAITING_TITLES], None)
+        .await
+        .unwrap();
     let bob = world.user("bob@example.com").await;
     world.create(&bob, json!({ "long_url": site.url("/crowded-out") })).await.unwrap();
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
 
     world.create(&bob, json!({ "long_url": site.url("/later") })).await.unwrap();
-    world.service.fetch_waiting_titles(&fetcher(LIMITS)).await;
+    world.service.checks.fetch_waiting_titles(&fetcher(LIMITS)).await;
     assert_eq!(site.take_paths(), ["/later"]);
 }

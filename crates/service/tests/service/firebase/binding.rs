@@ -9,9 +9,8 @@ use axum::{Json, Router, routing::post};
 use model::{Clock, ProblemCode, Timestamp, UserId, admin::NewInvitation};
 use serde_json::{Value, json};
 use service::{
-    Caller, NewUser, Result, Service, SessionToken, Settings,
-    accounts::Joined,
-    firebase::{Firebase, FirebaseConfig, GoogleConfig},
+    Joined, NewUser, Result, Service, SessionToken, Settings,
+    auth::firebase::{Firebase, FirebaseConfig, GoogleConfig},
 };
 use store::{Store, Table};
 use testkit::{Emulator, Fault, Gate, Kind, MockServer};
@@ -21,7 +20,10 @@ use super::PROJECT;
 use crate::{
     account_races::{USER_WRITE, overtaken},
     people::form,
-    world::{PASSWORD, World, client, new_user, refusal, settings, token_in},
+    world::{
+        PASSWORD, Roles, World, as_operator, client, new_user, operator, refusal, settings,
+        token_in,
+    },
 };
 
 const STRANGERS: &str = "a stranger's password";
@@ -52,7 +54,7 @@ async fn accounts_open_only_to_their_own_firebase_user() {
 async fn a_reused_address_gets_the_account_only_after_a_deletion(project: &Project) {
     let (email, moved) = ("ann@example.com", "ann@example.org");
     let (subject, session) = project.member(email).await;
-    let ann = project.service.authenticate_session(&session.0).await.unwrap();
+    let ann = project.service.sessions.authenticate(&session.0).await.unwrap().enter_workspace();
     project
         .administer(
             "accounts:update",
@@ -63,15 +65,19 @@ async fn a_reused_address_gets_the_account_only_after_a_deletion(project: &Proje
 
     let id_token = project.firebase.sign_in(email, STRANGERS).await.unwrap();
     assert_eq!(
-        refusal(project.service.authenticate_bearer(&id_token).await).code,
+        refusal(project.service.api_keys.authenticate_bearer(&id_token).await).code,
         ProblemCode::Forbidden
     );
     assert_eq!(refusal(project.user_behind(email, STRANGERS).await).code, ProblemCode::Forbidden);
     project.reset_password(email, STRANGERS).await;
-    project.service.authenticate_session(&session.0).await.unwrap();
+    project.service.sessions.authenticate(&session.0).await.unwrap();
     let from = client(1);
-    let session =
-        project.service.change_password(&ann, PASSWORD, "a new password", &from).await.unwrap();
+    let session = project
+        .service
+        .sign_in
+        .change_password(ann.as_account_holder(), PASSWORD, "a new password", &from)
+        .await
+        .unwrap();
     assert_eq!(project.user_behind(moved, "a new password").await.unwrap(), ann.user().id);
 
     project.administer("accounts:update", json!({ "localId": subject, "disableUser": true })).await;
@@ -80,7 +86,7 @@ async fn a_reused_address_gets_the_account_only_after_a_deletion(project: &Proje
     project.administer("accounts:delete", json!({ "localId": subject })).await;
     assert_eq!(project.user_behind(email, STRANGERS).await.unwrap(), ann.user().id);
     assert_eq!(
-        refusal(project.service.authenticate_session(&session.0).await).code,
+        refusal(project.service.sessions.authenticate(&session.0).await).code,
         ProblemCode::Unauthenticated
     );
 }
@@ -100,7 +106,12 @@ async fn a_strangers_account_for_an_invited_address_gains_nothing(project: &Proj
 
     // The invitee takes the stranger's mail for their own.
     project.firebase.send_verification(&strangers, "http://localhost/").await.unwrap();
-    project.service.confirm_address(&project.mailed_code(email).await).await.unwrap();
+    project
+        .service
+        .firebase_sign_in
+        .confirm_address(&project.mailed_code(email).await)
+        .await
+        .unwrap();
     assert_eq!(
         refusal(project.user_behind(email, STRANGERS).await).code,
         ProblemCode::SignUpClosed
@@ -132,14 +143,17 @@ async fn an_invitee_with_a_firebase_account_joins_by_its_password(project: &Proj
 async fn an_invitee_joins_by_google_unless_there_is_another_way_in(project: &Project) {
     let from = client(1);
     let join = async |email: &str, token: &str| {
-        project.service.finish_google_sign_in(email, Some(token), &from).await
+        project.service.firebase_sign_in.finish_with_google(email, Some(token), &from).await
     };
     let email = "dee@example.com";
     project.firebase.sign_up(email, STRANGERS).await.unwrap();
     let token = project.invite(email).await;
     assert_eq!(refusal(join("other@example.com", &token).await).field.as_deref(), Some("email"));
     let session = join(email, &token).await.unwrap();
-    assert_eq!(project.service.authenticate_session(&session.0).await.unwrap().user().email, email);
+    assert_eq!(
+        project.service.sessions.authenticate(&session.0).await.unwrap().user().email,
+        email
+    );
     assert_eq!(
         refusal(project.user_behind(email, STRANGERS).await).code,
         ProblemCode::WrongCredentials
@@ -153,21 +167,37 @@ async fn an_invitee_joins_by_google_unless_there_is_another_way_in(project: &Pro
         refusal(project.user_behind(email, STRANGERS).await).code,
         ProblemCode::SignUpClosed
     );
-    project.service.check_invitation(&token).await.unwrap();
+    project.service.joining.check_invitation(&token).await.unwrap();
 }
 
 async fn of_two_password_changes_at_once_one_is_refused(project: &Project) {
     let (service, email, from) = (&project.service, "fay@example.com", client(1));
-    let fay = service.authenticate_session(&project.member(email).await.1.0).await.unwrap();
-    let slow = service.change_password(&fay, PASSWORD, "the slow password", &from);
+    let fay = service
+        .sessions
+        .authenticate(&project.member(email).await.1.0)
+        .await
+        .unwrap()
+        .enter_workspace();
+    let slow = service.sign_in.change_password(
+        fay.as_account_holder(),
+        PASSWORD,
+        "the slow password",
+        &from,
+    );
     let slow = overtaken(&project.world, USER_WRITE, slow, async {
-        service.change_password(&fay, PASSWORD, "the quick password", &from).await.unwrap();
+        service
+            .sign_in
+            .change_password(fay.as_account_holder(), PASSWORD, "the quick password", &from)
+            .await
+            .unwrap();
     });
     assert_eq!(refusal(slow.await).code, ProblemCode::Unauthenticated);
-    let session = service.sign_in(email, "the quick password", &from).await.unwrap();
+    let session = service.sign_in.with_password(email, "the quick password", &from).await.unwrap();
 
-    let fay = service.authenticate_session(&session.0).await.unwrap();
-    let change = |new| service.change_password(&fay, "the quick password", new, &from);
+    let fay = service.sessions.authenticate(&session.0).await.unwrap().enter_workspace();
+    let change = |new| {
+        service.sign_in.change_password(fay.as_account_holder(), "the quick password", new, &from)
+    };
     let (one, other) = tokio::join!(change("one password"), change("another password"));
     assert_ne!(one.is_ok(), other.is_ok());
     let winner = if one.is_ok() { "one password" } else { "another password" };
@@ -222,9 +252,9 @@ impl Project {
 
     /// The subject and a session of a user whom the operator has added.
     async fn member(&self, email: &str) -> (String, SessionToken) {
-        self.service.add_user(new_user(email)).await.unwrap();
+        self.service.operator.add_user(operator(), new_user(email)).await.unwrap();
         let subject = self.add_verified(email, PASSWORD).await;
-        (subject, self.service.sign_in(email, PASSWORD, &client(1)).await.unwrap())
+        (subject, self.service.sign_in.with_password(email, PASSWORD, &client(1)).await.unwrap())
     }
 
     async fn add_verified(&self, email: &str, password: &str) -> String {
@@ -233,22 +263,28 @@ impl Project {
     }
 
     async fn user_behind(&self, email: &str, password: &str) -> Result<UserId> {
-        let session = self.service.sign_in(email, password, &client(2)).await?;
-        Ok(self.service.authenticate_session(&session.0).await?.user().id)
+        let session = self.service.sign_in.with_password(email, password, &client(2)).await?;
+        Ok(self.service.sessions.authenticate(&session.0).await?.user().id)
     }
 
     async fn invite(&self, email: &str) -> String {
         let new = NewInvitation { email: Some(email.into()), ..NewInvitation::default() };
-        token_in(&self.service.create_invitation(&Caller::operator(), new).await.unwrap().url)
+        token_in(
+            &self.service.invitations.create(as_operator().as_user_admin(), new).await.unwrap().url,
+        )
     }
 
     async fn accept(&self, token: &str, new: NewUser) -> Result<Joined> {
-        self.service.accept_invitation(token, new, &client(3)).await
+        self.service.joining.accept_invitation(token, new, &client(3)).await
     }
 
     async fn reset_password(&self, email: &str, password: &str) {
-        self.service.request_reset(email, &client(4)).await.unwrap();
-        self.service.reset_password(&self.mailed_code(email).await, password).await.unwrap();
+        self.service.firebase_sign_in.request_reset(email, &client(4)).await.unwrap();
+        self.service
+            .firebase_sign_in
+            .reset_password(&self.mailed_code(email).await, password)
+            .await
+            .unwrap();
     }
 
     /// The code in the latest mail to an address.

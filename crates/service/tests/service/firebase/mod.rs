@@ -3,12 +3,12 @@
 mod binding;
 mod refusals;
 mod stand_in;
-mod standing;
+mod status;
 mod tokens;
 
 use std::time::Duration;
 
-use service::firebase::{Firebase, FirebaseConfig};
+use service::auth::firebase::{Firebase, FirebaseConfig};
 use testkit::TestClock;
 
 use self::stand_in::StandIn;

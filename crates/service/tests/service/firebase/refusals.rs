@@ -11,7 +11,7 @@ use model::{Clock, ProblemCode, Timestamp};
 use serde_json::json;
 use service::{
     Service, Settings,
-    firebase::{Firebase, FirebaseConfig},
+    auth::firebase::{Firebase, FirebaseConfig},
 };
 use testkit::MockServer;
 
@@ -40,16 +40,16 @@ async fn an_outage_of_firebase_uses_up_no_attempts() {
     let ((_world, service), from) = (with_open_sign_up(firebase).await, client(1));
     for _ in 0..12 {
         for problem in [
-            refusal(service.sign_in(ANN, PASSWORD, &from).await),
-            refusal(service.sign_up(ANN, PASSWORD, &from).await),
-            refusal(service.request_reset(ANN, &from).await),
+            refusal(service.sign_in.with_password(ANN, PASSWORD, &from).await),
+            refusal(service.firebase_sign_in.sign_up(ANN, PASSWORD, &from).await),
+            refusal(service.firebase_sign_in.request_reset(ANN, &from).await),
         ] {
             assert_eq!(problem.code, ProblemCode::Unavailable);
         }
     }
     server.refuse("INVALID_PASSWORD");
     for attempt in 0..=10 {
-        let code = refusal(service.sign_in(ANN, PASSWORD, &from).await).code;
+        let code = refusal(service.sign_in.with_password(ANN, PASSWORD, &from).await).code;
         assert_eq!(code == ProblemCode::RateLimited, attempt == 10, "{attempt}");
     }
 }
@@ -74,7 +74,7 @@ async fn signing_in_right_after_sign_up_says_to_verify_though_no_second_mail_is_
     let config = FirebaseConfig { project: PROJECT.into(), emulator, ..FirebaseConfig::default() };
     let firebase = Firebase::new(config, Clock::new(Timestamp::now)).unwrap();
     let (_world, service) = with_open_sign_up(firebase).await;
-    let problem = refusal(service.sign_in(ANN, PASSWORD, &client(1)).await);
+    let problem = refusal(service.sign_in.with_password(ANN, PASSWORD, &client(1)).await);
     assert_eq!(problem.code, ProblemCode::EmailUnverified);
     assert!(
         problem.detail.starts_with("Verify your address")
@@ -95,7 +95,7 @@ async fn refusals_do_not_tell_who_has_an_account() {
 }
 
 #[tokio::test]
-async fn refusals_point_at_the_field_to_mend() {
+async fn refusals_point_at_the_field_to_fix() {
     let scene = Scene::with_emulator().await;
     for (message, code, field) in [
         ("EMAIL_EXISTS", ProblemCode::EmailTaken, Some("email")),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use futures::future::join_all;
 use model::ProblemCode;
 use serde_json::{Value, json};
-use service::firebase::Identity;
+use service::auth::firebase::Identity;
 
 use super::{
     PROJECT, Scene, key_server_config,

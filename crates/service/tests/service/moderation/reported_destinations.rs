@@ -2,12 +2,11 @@
 
 use model::admin::{DestinationKind, LinkDestination, Resolution};
 use serde_json::json;
-use service::Caller;
 
 use super::{report, reports};
 use crate::{
     people::{ANN, BOB},
-    world::{NEW, OLD, World},
+    world::{NEW, OLD, Roles, World, as_operator, operator},
 };
 
 const EVIL: &str = "https://evil.example/";
@@ -38,31 +37,41 @@ async fn a_report_keeps_every_destination_through_an_edit_its_closing_and_a_dele
     assert_eq!(open.destinations, then);
     assert_eq!(open.target.unwrap().destinations, [to(DestinationKind::Main, NEW)]);
 
-    let admin = Caller::operator();
-    world.service.resolve_report(&admin, &open.id, Resolution::Dismissed, None).await.unwrap();
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    let admin = as_operator();
+    world
+        .service
+        .abuse_reports
+        .resolve(admin.as_admin(), &open.id, Resolution::Dismissed, None)
+        .await
+        .unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     assert_eq!(reports(&world, true).await[0].destinations, then);
 
     world.reconcile_settled().await;
     world.wait(181 * 86_400);
     assert!(world.stores(EVIL).await);
-    assert!(world.service.clean_up_if_due().await.unwrap());
+    assert!(world.service.clean_up.run_if_due().await.unwrap());
     assert!(!world.stores(EVIL).await);
 }
 
 #[tokio::test]
 async fn erasing_an_account_erases_its_reported_destinations_and_nobody_elses() {
-    let ((world, ann), admin) = (World::with_ann().await, Caller::operator());
+    let ((world, ann), admin) = (World::with_ann().await, as_operator());
     world.alias(&world.user(BOB).await, "bobs").await.unwrap();
     world.create(&ann, json!({ "alias": "menu", "long_url": EVIL })).await.unwrap();
     for link in ["bobs", "menu", "menu"] {
         report(&world, link, 1).await;
     }
     let id = reports(&world, false).await.remove(0).id;
-    world.service.resolve_report(&admin, &id, Resolution::Dismissed, None).await.unwrap();
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    world
+        .service
+        .abuse_reports
+        .resolve(admin.as_admin(), &id, Resolution::Dismissed, None)
+        .await
+        .unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
 
-    world.service.remove_user(ANN, true).await.unwrap();
+    world.service.operator.remove_user(operator(), ANN, true).await.unwrap();
     world.reconcile_settled().await;
     assert!(!world.stores(EVIL).await);
     let open = reports(&world, false).await;

@@ -1,18 +1,22 @@
 //! The admin area's search of all links.
 
 use serde_json::json;
-use service::{Caller, NewUser};
+use service::NewUser;
 
 use crate::{
     people::{ANN, BOB},
-    world::{World, draft, new_user},
+    world::{Roles, World, as_operator, draft, new_user, operator},
 };
 
 /// The codes on all its pages, sorted.
 async fn found(world: &World, q: &str) -> Vec<String> {
-    let (admin, mut codes, mut cursor) = (Caller::operator(), Vec::new(), None);
+    let (admin, mut codes, mut cursor) = (as_operator(), Vec::new(), None);
     loop {
-        let page = world.service.search_links_and_owners(&admin, q, cursor.as_deref()).await;
+        let page = world
+            .service
+            .link_moderation
+            .search_with_owners(admin.as_admin(), q, cursor.as_deref())
+            .await;
         let (links, next) = page.unwrap();
         codes.extend(links.into_iter().map(|it| it.link.short_code));
         cursor = next;
@@ -59,10 +63,20 @@ async fn an_owners_links_come_in_pages_with_those_that_were_handed_to_them() {
     let (world, ann) = World::with_ann().await;
     let (bob, cy) = (world.user(BOB).await, world.user("cy@example.com").await);
     for user in [&ann, &bob, &cy] {
-        world.service.create_links(user, vec![draft(json!({})); 60], None).await.unwrap();
+        world
+            .service
+            .link_creator
+            .create_many(user.as_editor(), vec![draft(json!({})); 60], None)
+            .await
+            .unwrap();
     }
-    world.service.hand_over_user(BOB, ANN).await.unwrap();
-    let mut hers = world.codes(&world.service.act_as(ANN).await.unwrap(), json!({})).await;
+    world.service.operator.hand_over_user(operator(), BOB, ANN).await.unwrap();
+    let mut hers = world
+        .codes(
+            &world.service.operator.act_as(operator(), ANN).await.unwrap().enter_workspace(),
+            json!({}),
+        )
+        .await;
     hers.sort();
     assert_eq!(hers.len(), 120);
     for q in [ANN, "ann@"] {

@@ -2,15 +2,15 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use clicks::{Batch, Network, Visit};
+use clicks::{Batch, Click, Network};
 use futures::future::{join, join_all};
 use model::{BulkAction, Link};
 use serde_json::json;
-use service::{Caller, Error, Step, Verdict};
+use service::{Error, Member, Verdict, VisitOutcome};
 use tokio::time::sleep;
 
 use super::fleet::Fleet;
-use crate::world::{FIREFOX, draft, knock_at, patch};
+use crate::world::{FIREFOX, Roles, draft, patch, request_at};
 
 pub const MAX_CLICKS: u64 = 3;
 const STEPS: usize = 12;
@@ -48,7 +48,7 @@ pub enum Life {
 
 pub struct Actor<'a> {
     pub fleet: &'a Fleet,
-    pub caller: &'a Caller,
+    pub caller: &'a Member,
 }
 
 impl Actor<'_> {
@@ -90,7 +90,8 @@ impl Actor<'_> {
             let results = self
                 .fleet
                 .instance()
-                .create_links(self.caller, links.clone(), key.as_deref())
+                .link_creator
+                .create_many(self.caller.as_editor(), links.clone(), key.as_deref())
                 .await;
             results
                 .into_iter()
@@ -120,7 +121,14 @@ impl Actor<'_> {
     async fn edit(&self, link: &mut Promise) {
         let url = self.url();
         let edit = patch(json!({ "long_url": url }));
-        if self.fleet.instance().edit_link(self.caller, &link.codes[0], edit).await.is_ok() {
+        if self
+            .fleet
+            .instance()
+            .link_updater
+            .edit(self.caller.as_editor(), &link.codes[0], edit)
+            .await
+            .is_ok()
+        {
             link.destinations.clear();
         }
         link.destinations.push(url.clone());
@@ -133,7 +141,8 @@ impl Actor<'_> {
             let outcome = self
                 .fleet
                 .instance()
-                .bulk_change(self.caller, codes, BulkAction::Tag, Some(&tag))
+                .link_updater
+                .bulk_change(self.caller.as_editor(), codes, BulkAction::Tag, Some(&tag))
                 .await;
             outcome.is_ok_and(|outcome| outcome.done == 1).then_some(tag)
         };
@@ -144,7 +153,13 @@ impl Actor<'_> {
     async fn rename(&self, link: &mut Promise) {
         let alias = self.alias();
         let rename = patch(json!({ "alias": alias }));
-        if self.fleet.instance().edit_link(self.caller, &link.codes[0], rename).await.is_ok()
+        if self
+            .fleet
+            .instance()
+            .link_updater
+            .edit(self.caller.as_editor(), &link.codes[0], rename)
+            .await
+            .is_ok()
             && !link.codes.iter().any(|code| code.eq_ignore_ascii_case(alias))
         {
             link.codes.push(alias.into());
@@ -154,7 +169,14 @@ impl Actor<'_> {
 
     async fn remove_code(&self, link: &mut Promise) {
         let code = link.codes.pop().unwrap();
-        if self.fleet.instance().remove_code(self.caller, &link.codes[0], &code).await.is_err() {
+        if self
+            .fleet
+            .instance()
+            .link_updater
+            .remove_code(self.caller.as_editor(), &link.codes[0], &code)
+            .await
+            .is_err()
+        {
             // It may land yet, and must not undo a rename to the same code that follows.
             sleep(super::weather::LONGEST_STALL * 2).await;
         }
@@ -162,7 +184,13 @@ impl Actor<'_> {
 
     async fn delete(&self, link: &mut Promise) {
         self.click(link).await;
-        link.life = match self.fleet.instance().delete_link(self.caller, &link.codes[0]).await {
+        link.life = match self
+            .fleet
+            .instance()
+            .link_updater
+            .delete(self.caller.as_editor(), &link.codes[0])
+            .await
+        {
             Ok(()) => Life::Deleted,
             Err(Error::Refused(_)) => Life::Live,
             Err(_) => Life::PerhapsDeleted,
@@ -176,17 +204,17 @@ impl Actor<'_> {
         let code = &link.codes[0];
         let visit = async |_| {
             let service = self.fleet.instance();
-            let (entry, at) = (service.resolve(code).await.ok()?, service.now());
+            let (entry, at) = (service.redirects.resolve(code).await.ok()?, service.now());
             let target = match entry.verdict(at) {
                 Verdict::Go(target) => target,
                 Verdict::Smart(smart) => {
-                    let step = service.approach(smart, &knock_at(at)).await;
-                    matches!(step, Ok(Step::Go(_))).then_some(&smart.target)?
+                    let step = service.access_checks.check(smart, &request_at(at)).await;
+                    matches!(step, Ok(VisitOutcome::Go(_))).then_some(&smart.target)?
                 }
                 Verdict::Gone(_) | Verdict::Unknown => return None,
             };
             let is_this_link = link.destinations_ever.iter().any(|url| *url == target.location);
-            let visit = Visit {
+            let visit = Click {
                 link: target.link,
                 owner: target.owner,
                 at: at.as_millisecond(),

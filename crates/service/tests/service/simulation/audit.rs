@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use model::{Link, LinkQuery, StatsQuery};
-use service::{Caller, Service, Verdict};
+use service::{Member, Service, Verdict};
 use store::Table;
 
 use super::{
     actor::{Life, MAX_CLICKS, Promise},
     fleet::{DAILY_LINKS, Fleet},
 };
+use crate::world::operator;
 
 macro_rules! require {
     ($holds:expr, $($why:tt)*) => {
@@ -20,33 +21,38 @@ macro_rules! require {
 }
 
 /// The error begins with the name of the guarantee that was broken.
-pub async fn audit(fleet: &Fleet, accounts: &[(&Caller, Vec<Promise>)]) -> Result<(), String> {
-    let mut stems = HashMap::new();
+pub async fn audit(fleet: &Fleet, accounts: &[(&Member, Vec<Promise>)]) -> Result<(), String> {
+    let mut prefixes = HashMap::new();
     for (caller, promises) in accounts {
         for code in promises.iter().flat_map(|promise| &promise.former_codes) {
-            let stem = code.split(['/', '.', '+']).next().unwrap().to_lowercase();
-            let owner = *stems.entry(stem).or_insert(caller.user().id);
-            require!(owner == caller.user().id, "two owners: under the stem of {code}");
+            let prefix = code.split(['/', '.', '+']).next().unwrap().to_lowercase();
+            let owner = *prefixes.entry(prefix).or_insert(caller.user().id);
+            require!(owner == caller.user().id, "two owners: under the alias prefix of {code}");
         }
     }
     let (service, _) = fleet.start();
     for (caller, promises) in accounts {
         let query = LinkQuery { limit: Some(200), ..LinkQuery::default() };
-        let listed = service.list_links(caller, &query).await.unwrap().links;
+        let listed = service.link_finder.list(caller, &query).await.unwrap().links;
         for promise in promises {
             check_link(fleet, &service, caller, promise, &listed).await?;
         }
         let unpromised = listed.iter().filter(|link| !promises.iter().any(|it| is_for(it, link)));
         let made = (promises.len() + unpromised.count()) as u64;
-        let used = service.quota(caller).await.unwrap().used;
+        let used = service.quotas.get(caller).await.unwrap().used;
         require!(made <= used && used <= DAILY_LINKS, "quota: {made} links were made for {used}");
 
-        let total = service.stats(caller, None, &StatsQuery::default()).await.unwrap().clicks;
+        let total =
+            service.stats.report(caller, None, &StatsQuery::default()).await.unwrap().clicks;
         let sum: u64 = listed.iter().map(|link| link.click_count).sum();
         require!(total == sum, "counts: an account has {total} clicks, and its links {sum}");
     }
     let mut faults = Vec::new();
-    service.check_indexes(false, |fault| faults.push(fault.clone())).await.unwrap();
+    service
+        .indexes
+        .check(operator(), false, &mut |fault| faults.push(fault.clone()))
+        .await
+        .unwrap();
     // These are only hints for `reuse`, and are written without versions.
     faults.retain(|fault| fault.table != Table::Destinations);
     require!(faults.is_empty(), "lost: an index is wrong: {}", faults[0]);
@@ -56,7 +62,7 @@ pub async fn audit(fleet: &Fleet, accounts: &[(&Caller, Vec<Promise>)]) -> Resul
 async fn check_link(
     fleet: &Fleet,
     service: &Service,
-    caller: &Caller,
+    caller: &Member,
     promise: &Promise,
     listed: &[Link],
 ) -> Result<(), String> {
@@ -71,7 +77,7 @@ async fn check_link(
     require!(promise.tags.iter().all(|tag| link.tags.contains(tag)), "lost: a tag of {promise:?}");
     let mut clicks = 0;
     for code in &promise.codes {
-        let entry = service.resolve(code).await.unwrap();
+        let entry = service.redirects.resolve(code).await.unwrap();
         let target = match entry.verdict(service.now()) {
             Verdict::Go(target) => target,
             Verdict::Smart(smart) => &smart.target,
@@ -83,7 +89,8 @@ async fn check_link(
         clicks = fleet.clicks_on(target.link);
     }
     require!(!promise.is_limited || clicks <= MAX_CLICKS, "limit: {clicks} visits to {promise:?}");
-    let report = service.stats(caller, Some(&promise.codes[0]), &StatsQuery::default()).await;
+    let report =
+        service.stats.report(caller, Some(&promise.codes[0]), &StatsQuery::default()).await;
     let counted = (link.click_count, report.unwrap().clicks);
     require!(counted == (clicks, clicks), "counts: {counted:?} for {clicks} on {promise:?}");
     Ok(())

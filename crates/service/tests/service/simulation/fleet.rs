@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use clicks::{Batch, Janitor, Places, Sink, Worker};
+use clicks::{Batch, Cleanup, GeoIp, Sink, Worker};
 use model::{Clock, LinkId, Random, Timestamp};
 use parking_lot::Mutex;
 use service::{DailyLinks, Service, Settings};
@@ -73,7 +73,7 @@ impl Fleet {
     }
 
     pub fn publish(&self, batch: Batch) {
-        self.answered.lock().extend(batch.visits().map(|visit| visit.link));
+        self.answered.lock().extend(batch.clicks().map(|visit| visit.link));
         self.queue.lock().push(batch);
     }
 
@@ -88,7 +88,7 @@ impl Fleet {
         let batches: Vec<_> = self.queue.lock().clone();
         let batches: Vec<_> =
             batches.into_iter().filter(|_| !is_stormy || self.below(3) > 0).collect();
-        let mut worker = Worker::new(&self.store(), FORMAT, Arc::new(Places::built_in()));
+        let mut worker = Worker::new(&self.store(), FORMAT, Arc::new(GeoIp::built_in()));
         for batch in &batches {
             worker.accept(batch.clone()).await.unwrap();
         }
@@ -99,11 +99,11 @@ impl Fleet {
         }
     }
 
-    pub async fn tidy(&self) {
-        let _ = self.instance().reconcile().await;
-        let janitor =
-            Janitor::new(&self.store(), FORMAT, self.clock.clone(), Duration::from_secs(1 << 30));
-        let _ = janitor.erase().await;
+    pub async fn clean_up(&self) {
+        let _ = self.instance().indexes.reconcile().await;
+        let cleanup =
+            Cleanup::new(&self.store(), FORMAT, self.clock.clone(), Duration::from_secs(1 << 30));
+        let _ = cleanup.erase().await;
     }
 
     /// Ends the faults, and lets everything that is unfinished finish.
@@ -112,7 +112,7 @@ impl Fleet {
         for _ in 0..2 {
             sleep(Duration::from_secs(200)).await;
             self.work().await;
-            self.tidy().await;
+            self.clean_up().await;
         }
         assert!(self.queue.lock().is_empty());
     }

@@ -16,7 +16,7 @@ use store::Table;
 use tokio::time::sleep;
 
 use self::{actor::Actor, fleet::Fleet, weather::Without};
-use crate::world::new_user;
+use crate::world::{new_user, operator};
 
 const SEEDS: u64 = 200;
 
@@ -35,11 +35,11 @@ fn no_link_is_lost_no_code_has_two_owners_no_limit_is_passed_and_counts_are_exac
 fn the_simulation_notices_each_safeguard_that_is_taken_out() {
     let cases = [
         (Without::Conditions(Table::Urls), "lost"),
-        (Without::Conditions(Table::Stems), "two owners"),
+        (Without::Conditions(Table::AliasPrefixes), "two owners"),
         (Without::Conditions(Table::UsersCounters), "quota"),
         (Without::Conditions(Table::LinkUses), "limit"),
         (Without::ClosedUses, "limit"),
-        (Without::Conditions(Table::CountHeads), "counts"),
+        (Without::Conditions(Table::ShardStates), "counts"),
         (Without::Rows(Table::CountedBatches), "counts"),
         (Without::Rows(Table::PendingWrites), "lost"),
         (Without::Versions(Table::UserUrls), "lost"),
@@ -58,8 +58,16 @@ fn run(seed: u64, without: Option<Without>) -> Result<u64, String> {
         let fleet = Fleet::new(seed, without);
         let mut callers = Vec::new();
         for email in ["ann@example.com", "bob@example.com", "cat@example.com"] {
-            fleet.instance().add_user(new_user(email)).await.unwrap();
-            callers.push(fleet.instance().act_as(email).await.unwrap());
+            fleet.instance().operator.add_user(operator(), new_user(email)).await.unwrap();
+            callers.push(
+                fleet
+                    .instance()
+                    .operator
+                    .act_as(operator(), email)
+                    .await
+                    .unwrap()
+                    .enter_workspace(),
+            );
         }
 
         fleet.climate.is_stormy.store(true, Ordering::SeqCst);
@@ -90,7 +98,7 @@ async fn keep_doing(fleet: &Fleet, chore: u8) {
         sleep(Duration::from_millis(fleet.below(6000) as u64)).await;
         match chore {
             0 => fleet.kill_one(),
-            1 => fleet.tidy().await,
+            1 => fleet.clean_up().await,
             // A worker may die in the middle of its round.
             _ => {
                 let life = Duration::from_millis(fleet.below(20_000) as u64);

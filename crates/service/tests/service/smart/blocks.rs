@@ -2,10 +2,10 @@
 
 use model::ProblemCode;
 use serde_json::json;
-use service::{Caller, Gone};
+use service::Gone;
 
 use super::settle;
-use crate::world::{Answer, NEW, OLD, World, draft, go, refusal, visit};
+use crate::world::{Answer, NEW, OLD, Roles, World, as_operator, draft, go, refusal, visit};
 
 const BLOCKED: Answer = Answer::Gone(Gone::Blocked);
 const EVIL: &str = "https://www.evil.example/login";
@@ -14,7 +14,7 @@ const EVIL: &str = "https://www.evil.example/login";
 async fn a_listed_host_is_refused_in_every_spelling_and_with_its_subdomains() {
     let (world, ann) = World::with_ann().await;
     let list = "Evil.Example\nbücher.example\n203.0.113.9";
-    world.service.block_hosts(&Caller::operator(), list).await.unwrap();
+    world.service.blocklist.add(as_operator().as_admin(), list).await.unwrap();
     for url in [
         "evil.example",
         "http://a.b.EVIL.example.:8080/x",
@@ -35,7 +35,7 @@ async fn a_listed_host_is_refused_in_every_spelling_and_with_its_subdomains() {
 #[tokio::test]
 async fn listing_a_host_stops_cached_links_that_can_lead_there_until_it_is_unlisted() {
     let (world, ann) = World::with_ann().await;
-    let (admin, other) = (Caller::operator(), world.instance());
+    let (admin, other) = (as_operator(), world.instance());
     let links = [
         json!({ "alias": "plain", "long_url": EVIL }),
         json!({ "alias": "fallback", "fallback_url": EVIL }),
@@ -48,11 +48,11 @@ async fn listing_a_host_stops_cached_links_that_can_lead_there_until_it_is_unlis
     }
     assert_eq!([world.visit("plain").await, visit(&other, "plain").await], [go(EVIL), go(EVIL)]);
 
-    world.service.block_hosts(&admin, "evil.example").await.unwrap();
-    other.refresh_policy().await.unwrap();
+    world.service.blocklist.add(admin.as_admin(), "evil.example").await.unwrap();
+    other.policies.refresh().await.unwrap();
     for code in ["plain", "fallback", "rule", "variant"] {
         assert_eq!([world.visit(code).await, visit(&other, code).await], [BLOCKED, BLOCKED]);
-        let reason = world.service.link(&ann, code).await.unwrap().blocked.unwrap();
+        let reason = world.service.link_finder.get(&ann, code).await.unwrap().blocked.unwrap();
         assert!(reason.contains("evil.example"), "{reason}");
     }
     assert_eq!(visit(&world.instance(), "plain").await, BLOCKED);
@@ -60,36 +60,40 @@ async fn listing_a_host_stops_cached_links_that_can_lead_there_until_it_is_unlis
     let edit = world.edit(&ann, "innocent", json!({ "long_url": EVIL })).await;
     assert_eq!(refusal(edit).code, ProblemCode::BlockedUrl);
 
-    world.service.unblock_host(&admin, "EVIL.example").await.unwrap();
+    world.service.blocklist.remove(admin.as_admin(), "EVIL.example").await.unwrap();
     assert_eq!(world.visit("plain").await, go(EVIL));
 }
 
 #[tokio::test]
 async fn a_hosts_file_is_loaded_and_its_bad_lines_are_named() {
     let (world, _) = World::with_ann().await;
-    let (admin, service) = (Caller::operator(), &world.service);
+    let (admin, service) = (as_operator(), &world.service);
     let file = "\u{FEFF}# A list\r\n127.0.0.1 localhost localhost.localdomain\r\n::1 ip6-localhost\n\
                 0.0.0.0 0.0.0.0\n0.0.0.0\tb.example  a.example # two\n\ncom\n*.c.example\n<html>\n\
                 A.example.";
-    let loaded = service.block_hosts(&admin, file).await.unwrap();
+    let loaded = service.blocklist.add(admin.as_admin(), file).await.unwrap();
     let lines: Vec<_> = loaded.refused.iter().map(|(line, _)| *line).collect();
     assert_eq!((loaded.added, lines), (3, vec![7, 9]));
-    assert_eq!(service.block_hosts(&admin, file).await.unwrap().added, 0);
-    let (page, total) = service.blocked_hosts(&admin, Some("a.example"), 1).await.unwrap();
+    assert_eq!(service.blocklist.add(admin.as_admin(), file).await.unwrap().added, 0);
+    let (page, total) =
+        service.blocklist.list(admin.as_admin(), Some("a.example"), 1).await.unwrap();
     assert_eq!((page, total), (vec!["b.example".to_owned()], 3));
 }
 
 #[tokio::test]
 async fn an_admin_who_finds_or_blocks_a_link_is_not_shown_its_note() {
     let (world, ann) = World::with_ann().await;
-    let (service, admin) = (&world.service, Caller::operator());
+    let (service, admin) = (&world.service, as_operator());
     let made = world.create(&ann, json!({ "alias": "menu", "note": "Mine" })).await.unwrap();
     for q in ["", "menu", made.short_url.as_str()] {
-        let (found, _) = service.search_all_links(&admin, q, None).await.unwrap();
+        let (found, _) = service.link_moderation.search(admin.as_admin(), q, None).await.unwrap();
         assert_eq!(found.iter().map(|(link, _)| &link.note).collect::<Vec<_>>(), [&None], "{q}");
     }
     for reason in [Some("Spam"), None] {
-        assert_eq!(service.block_link(&admin, "menu", reason).await.unwrap().note, None);
+        assert_eq!(
+            service.link_moderation.block(admin.as_admin(), "menu", reason).await.unwrap().note,
+            None
+        );
     }
     assert_eq!(world.list(&ann, json!({})).await[0].note.as_deref(), Some("Mine"));
 }
@@ -97,10 +101,10 @@ async fn an_admin_who_finds_or_blocks_a_link_is_not_shown_its_note() {
 #[tokio::test]
 async fn a_block_outlasts_every_edit_and_covers_new_codes() {
     let (world, ann) = World::with_ann().await;
-    let admin = Caller::operator();
+    let admin = as_operator();
     world.alias(&ann, "menu").await.unwrap();
     assert_eq!(world.visit("menu").await, go(OLD));
-    world.service.block_link(&admin, "MENU", Some("Phishing")).await.unwrap();
+    world.service.link_moderation.block(admin.as_admin(), "MENU", Some("Phishing")).await.unwrap();
     for edit in [
         json!({ "is_active": false }),
         json!({ "is_active": true, "long_url": NEW }),
@@ -115,13 +119,10 @@ async fn a_block_outlasts_every_edit_and_covers_new_codes() {
         }
     }
     let again = draft(json!({ "long_url": NEW, "reuse": true }));
-    assert!(!world.service.create_link(&ann, again).await.unwrap().is_reused);
-    assert_eq!(
-        refusal(world.service.block_link(&ann, "menu", None).await).code,
-        ProblemCode::Forbidden
-    );
+    assert!(!world.service.link_creator.create(ann.as_editor(), again).await.unwrap().is_reused);
+    assert_eq!(refusal(ann.actor().admin()).code, ProblemCode::Forbidden);
 
-    world.service.block_link(&admin, "carte", None).await.unwrap();
+    world.service.link_moderation.block(admin.as_admin(), "carte", None).await.unwrap();
     assert_eq!([world.visit("menu").await, world.visit("carte").await], [go(NEW), go(NEW)]);
 }
 
@@ -132,12 +133,16 @@ async fn no_code_of_a_blocked_link_can_be_freed_by_removing_it_or_deleting_the_l
     world.alias(&ann, "clean").await.unwrap();
     world.alias(&ann, "first").await.unwrap();
     for alias in ["second", "removed"] {
-        service.add_code(&ann, "first", alias, None).await.unwrap();
+        service.link_updater.add_code(ann.as_editor(), "first", alias, None).await.unwrap();
     }
-    service.block_link(&Caller::operator(), "first", Some("Phishing")).await.unwrap();
-    service.remove_code(&ann, "first", "removed").await.unwrap();
+    service
+        .link_moderation
+        .block(as_operator().as_admin(), "first", Some("Phishing"))
+        .await
+        .unwrap();
+    service.link_updater.remove_code(ann.as_editor(), "first", "removed").await.unwrap();
     assert_eq!(refusal(world.alias(&ann, "removed").await).code, ProblemCode::AliasTaken);
-    service.delete_link(&ann, "first").await.unwrap();
+    service.link_updater.delete(ann.as_editor(), "first").await.unwrap();
     settle(&world).await;
 
     for code in ["first", "Second", "removed"] {
@@ -153,7 +158,12 @@ async fn no_code_of_a_blocked_link_can_be_freed_by_removing_it_or_deleting_the_l
 async fn a_code_that_extends_a_blocked_one_cannot_catch_its_visitors() {
     let (world, ann) = World::with_ann().await;
     world.create(&ann, json!({ "alias": "fw/a", "forward_path": true })).await.unwrap();
-    world.service.block_link(&Caller::operator(), "fw/a", Some("Phishing")).await.unwrap();
+    world
+        .service
+        .link_moderation
+        .block(as_operator().as_admin(), "fw/a", Some("Phishing"))
+        .await
+        .unwrap();
     for alias in ["fw/a/login", "FW/A/b/c", "fw/a."] {
         let problem = refusal(world.alias(&ann, alias).await);
         assert!(problem.detail.contains("blocked"), "{alias}: {problem}");

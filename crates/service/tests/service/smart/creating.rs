@@ -3,12 +3,12 @@
 use futures::future::join_all;
 use model::{NewLink, ProblemCode, limits::BULK_CREATES};
 use serde_json::json;
-use service::{Created, DailyLinks, Result, Settings};
+use service::{Created, DailyLinks, Member, Result, Settings};
 use store::Table;
 use testkit::Kind;
 
 use super::{crash_after, settle};
-use crate::world::{NEW, OLD, World, draft, go, refusal, settings};
+use crate::world::{NEW, OLD, Roles, World, draft, go, refusal, settings};
 
 const KEY: Option<&str> = Some("order-17");
 
@@ -30,10 +30,17 @@ async fn a_full_bulk_is_answered_in_order_and_charged_in_one_write() {
     let page = |n| draft(json!({ "long_url": format!("{OLD}/{n}") }));
     let links: Vec<_> = (0..=BULK_CREATES).map(page).collect();
     for wrong in [Vec::new(), links.clone()] {
-        let problem = refusal(world.service.create_links(&ann, wrong, None).await);
+        let problem =
+            refusal(world.service.link_creator.create_many(ann.as_editor(), wrong, None).await);
         assert!(problem.detail.contains("1 to 1000"), "{problem}");
     }
-    let codes = codes(world.service.create_links(&ann, links[..BULK_CREATES].into(), None).await);
+    let codes = codes(
+        world
+            .service
+            .link_creator
+            .create_many(ann.as_editor(), links[..BULK_CREATES].into(), None)
+            .await,
+    );
 
     let calls = world.take_calls().await;
     let charges =
@@ -57,14 +64,20 @@ async fn a_refused_link_costs_nothing_and_the_quota_goes_to_the_first() {
         json!({}),
         json!({}),
     ];
-    let results = world.service.create_links(&ann, links.map(draft).into(), None).await.unwrap();
+    let results = world
+        .service
+        .link_creator
+        .create_many(ann.as_editor(), links.map(draft).into(), None)
+        .await
+        .unwrap();
     let (invalid, taken, over) =
         (ProblemCode::InvalidUrl, ProblemCode::AliasTaken, ProblemCode::QuotaExceeded);
     assert_eq!(refusals(results), [None, Some(invalid), Some(taken), None, None, Some(over)]);
     assert_eq!((world.visit("menu").await, world.charged(&ann).await), (go(OLD), 3));
 
     let same = vec![draft(json!({ "alias": "late" })); 12];
-    let results = world.service.create_links(&ann, same, None).await.unwrap();
+    let results =
+        world.service.link_creator.create_many(ann.as_editor(), same, None).await.unwrap();
     assert_eq!(refusals(results), [Some(over); 12]);
 }
 
@@ -72,19 +85,27 @@ async fn a_refused_link_costs_nothing_and_the_quota_goes_to_the_first() {
 async fn a_repeat_gets_the_same_links_from_any_instance_for_a_day() {
     let (world, ann) = World::with_ann().await;
     let instances = [(); 4].map(|()| world.instance());
-    let racing = join_all(instances.iter().map(|it| it.create_links(&ann, three(), KEY))).await;
+    let racing = join_all(
+        instances.iter().map(|it| it.link_creator.create_many(ann.as_editor(), three(), KEY)),
+    )
+    .await;
     let racing: Vec<_> = racing.into_iter().map(codes).collect();
     assert!(racing.iter().all(|codes| *codes == racing[0]), "{racing:?}");
 
     world.wait(3600);
-    let again = world.service.create_links(&ann, three(), KEY).await;
+    let again = world.service.link_creator.create_many(ann.as_editor(), three(), KEY).await;
     assert!(again.iter().flatten().flatten().all(|made| made.is_replayed));
     assert_eq!(codes(again), racing[0]);
     settle(&world).await;
     assert_eq!((world.codes(&ann, json!({})).await.len(), world.charged(&ann).await), (3, 3));
 
     world.wait(23 * 3600);
-    let later = world.service.create_link_once(&ann, draft(json!({})), KEY).await.unwrap();
+    let later = world
+        .service
+        .link_creator
+        .create_once(ann.as_editor(), draft(json!({})), KEY)
+        .await
+        .unwrap();
     assert!(!later.is_replayed && !racing[0].contains(&later.link.short_code));
 }
 
@@ -92,15 +113,19 @@ async fn a_repeat_gets_the_same_links_from_any_instance_for_a_day() {
 async fn a_key_belongs_to_one_user_and_one_request() {
     let (world, ann) = World::with_ann().await;
     let bob = world.user("bob@example.com").await;
-    let once = |caller, url: &str| {
-        world.service.create_link_once(caller, draft(json!({ "long_url": url })), KEY)
+    let once = |caller: &Member, url: &str| {
+        world.service.link_creator.create_once(
+            caller.as_editor(),
+            draft(json!({ "long_url": url })),
+            KEY,
+        )
     };
     assert_eq!(refusal(once(&ann, "not a url").await).code, ProblemCode::InvalidUrl);
     let code = once(&ann, OLD).await.unwrap().link.short_code;
     assert_eq!(refusal(once(&ann, NEW).await).code, ProblemCode::KeyReused);
     assert_ne!(once(&bob, OLD).await.unwrap().link.short_code, code);
 
-    world.service.delete_link(&ann, &code).await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), &code).await.unwrap();
     assert_eq!(refusal(once(&ann, OLD).await).code, ProblemCode::KeyReused);
     assert!(world.codes(&ann, json!({})).await.is_empty());
 }
@@ -110,7 +135,7 @@ async fn a_key_is_bound_to_the_passwords_that_it_first_came_with() {
     let (world, ann) = World::with_ann().await;
     let send = |passwords: [&str; 2]| {
         let links = passwords.map(|password| draft(json!({ "password": password })));
-        world.service.create_links(&ann, links.into(), KEY)
+        world.service.link_creator.create_many(ann.as_editor(), links.into(), KEY)
     };
     let made = codes(send(["open sesame", "swordfish"]).await);
     world.edit(&ann, &made[1], json!({ "password": "changed" })).await.unwrap();
@@ -128,7 +153,7 @@ async fn a_retry_after_a_crash_at_any_step_gives_each_link_once_and_charges_it_o
     for writes in 0.. {
         let (world, ann) = World::with_ann().await;
         let has_crashed = crash_after(&world, writes, async |doomed| {
-            drop(doomed.create_links(&ann, three(), KEY).await);
+            drop(doomed.link_creator.create_many(ann.as_editor(), three(), KEY).await);
         })
         .await;
         // A charge whose intent was not saved cannot be traced, and stays.
@@ -139,7 +164,8 @@ async fn a_retry_after_a_crash_at_any_step_gives_each_link_once_and_charges_it_o
         };
 
         world.wait(1);
-        let mut made = codes(world.service.create_links(&ann, three(), KEY).await);
+        let mut made =
+            codes(world.service.link_creator.create_many(ann.as_editor(), three(), KEY).await);
         settle(&world).await;
         let mut listed = world.codes(&ann, json!({})).await;
         made.sort();

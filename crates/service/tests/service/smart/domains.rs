@@ -2,13 +2,13 @@
 
 use model::{Domain, ProblemCode};
 use serde_json::json;
-use service::{Caller, Gone};
+use service::Gone;
 
 use super::{HOST, add_domain, names, reach, settle};
-use crate::world::{Answer, NEW, OLD, World, draft, go, refusal};
+use crate::world::{Answer, NEW, OLD, Roles, World, as_operator, draft, go, refusal};
 
 #[tokio::test]
-async fn each_domain_has_its_own_codes_and_stems() {
+async fn each_domain_has_its_own_codes_and_alias_prefixes() {
     let (world, ann) = World::with_ann().await;
     let bob = world.user("bob@example.com").await;
     add_domain(&world, None).await;
@@ -44,7 +44,7 @@ async fn a_link_that_moves_to_another_domain_goes_on_working_on_the_first() {
     }
     let back = world.edit(&ann, &there, json!({ "domain": null })).await.unwrap();
     assert_eq!(names(&back), [code.as_str(), there.as_str()]);
-    world.service.remove_code(&ann, &code, &there).await.unwrap();
+    world.service.link_updater.remove_code(ann.as_editor(), &code, &there).await.unwrap();
     assert_eq!(reach(&world.service, &there).await, Answer::Gone(Gone::Deleted));
 }
 
@@ -57,13 +57,13 @@ async fn no_way_of_getting_a_code_is_open_to_a_user_whom_the_domain_does_not_nam
     for problem in [
         refusal(world.create(&bob, json!({ "domain": HOST })).await),
         refusal(world.edit(&bob, "bobs", json!({ "domain": HOST })).await),
-        refusal(service.add_code(&bob, "bobs", "more", Some(HOST)).await),
-        refusal(service.check_alias(&bob, "more@b.example.net").await),
+        refusal(service.link_updater.add_code(bob.as_editor(), "bobs", "more", Some(HOST)).await),
+        refusal(service.codes.check_alias(&bob, "more@b.example.net").await),
     ] {
         assert_eq!((problem.code, problem.field), (ProblemCode::Forbidden, Some("domain".into())));
     }
-    assert_eq!(service.usable_domains(&ann).await.unwrap(), [HOST]);
-    assert!(service.usable_domains(&bob).await.unwrap().is_empty());
+    assert_eq!(service.policies.usable_domains(&ann).await.unwrap(), [HOST]);
+    assert!(service.policies.usable_domains(&bob).await.unwrap().is_empty());
 }
 
 #[tokio::test]
@@ -86,7 +86,7 @@ async fn reuse_keeps_to_the_domain_that_is_asked_for() {
     let mut reused = Vec::new();
     for domain in [None, Some(HOST), Some(HOST), None] {
         let new = draft(json!({ "domain": domain, "reuse": true }));
-        let made = world.service.create_link(&ann, new).await.unwrap();
+        let made = world.service.link_creator.create(ann.as_editor(), new).await.unwrap();
         assert_eq!(made.link.domain.as_deref(), domain);
         reused.push(made.is_reused);
     }
@@ -110,18 +110,17 @@ async fn a_domain_that_cannot_work_is_refused_at_its_field() {
         (json!({ "host": HOST, "root_url": "javascript:alert(1)" }), "root_url"),
         (json!({ "host": HOST, "not_found_url": "https://b.example.net/404" }), "not_found_url"),
     ];
-    let admin = Caller::operator();
+    let admin = as_operator();
     for (fields, field) in cases {
         let domain = serde_json::from_value(fields.clone()).unwrap();
-        let problem = refusal(world.service.save_domain(&admin, domain).await);
+        let problem = refusal(world.service.domains.save(admin.as_admin(), domain).await);
         assert_eq!(problem.field.as_deref(), Some(field), "{fields}");
     }
-    assert!(world.service.domains(&admin).await.unwrap().is_empty());
+    assert!(world.service.domains.list(admin.as_admin()).await.unwrap().is_empty());
 
     let domain = Domain { host: "Bücher.example".into(), ..Domain::default() };
-    let by_user = world.service.save_domain(&ann, domain.clone()).await;
-    assert_eq!(refusal(by_user).code, ProblemCode::Forbidden);
-    let saved = world.service.save_domain(&admin, domain).await.unwrap();
+    assert_eq!(refusal(ann.actor().admin()).code, ProblemCode::Forbidden);
+    let saved = world.service.domains.save(admin.as_admin(), domain).await.unwrap();
     assert_eq!(saved.host, "xn--bcher-kva.example");
 }
 

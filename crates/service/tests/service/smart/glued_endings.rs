@@ -1,9 +1,9 @@
 //! What sentences, chat programs and copies add to the end of a link.
 
 use serde_json::json;
-use service::{Gone, Step, Verdict};
+use service::{Gone, Verdict, VisitOutcome};
 
-use crate::world::{Answer, NEW, OLD, World, answer, go, knock_at};
+use crate::world::{Answer, NEW, OLD, Roles, World, answer, go, request_at};
 
 /// As they stand in a URL.
 const ENDINGS: &str = "] %7D %20 %E2%80%8B ” %E2%80%9D %3E > ' %22 : * _ - %3F %0A %09 %C2%A0 \
@@ -11,7 +11,7 @@ const ENDINGS: &str = "] %7D %20 %E2%80%8B ” %E2%80%9D %3E > ' %22 : * _ - %3F
                        ”).%20 /] ]/ ]]]]]]]]]]]]]]]]";
 
 async fn reach(world: &World, path: &str) -> Answer {
-    answer(&world.service.resolve(path).await.unwrap(), world.clock.now())
+    answer(&world.service.redirects.resolve(path).await.unwrap(), world.clock.now())
 }
 
 #[tokio::test]
@@ -31,7 +31,7 @@ async fn each_ending_comes_off_and_its_cached_answer_follows_every_change() {
         assert_eq!(reach(&world, path).await, Answer::Unknown, "{path}");
     }
     assert_eq!(reach(&world, "menu+]").await, Answer::Smart);
-    world.service.delete_link(&ann, "menu").await.unwrap();
+    world.service.link_updater.delete(ann.as_editor(), "menu").await.unwrap();
     all_give(Answer::Gone(Gone::Deleted)).await;
     assert_eq!(reach(&world, "menu+]").await, Answer::Gone(Gone::Deleted));
 }
@@ -46,7 +46,7 @@ async fn a_code_that_ends_in_punctuation_wins_even_once_it_is_deleted() {
     for path in ["menu_", "menu_]", "menu_”).]%20"] {
         assert_eq!(reach(&world, path).await, go(NEW), "{path}");
     }
-    world.service.delete_link(&bob, "menu_").await.unwrap();
+    world.service.link_updater.delete(bob.as_editor(), "menu_").await.unwrap();
     assert_eq!(reach(&world, "menu_]").await, Answer::Gone(Gone::Deleted));
 }
 
@@ -56,10 +56,11 @@ async fn a_forwarded_path_keeps_its_ending() {
     world.create(&ann, json!({ "alias": "docs", "forward_path": true })).await.unwrap();
     world.create(&ann, json!({ "alias": "docs/a", "long_url": NEW })).await.unwrap();
     for rest in ["-", "a_", "list%5B%5D"] {
-        let entry = world.service.resolve(&format!("docs/{rest}")).await.unwrap();
+        let entry = world.service.redirects.resolve(&format!("docs/{rest}")).await.unwrap();
         let now = world.clock.now();
         let Verdict::Smart(link) = entry.verdict(now) else { panic!("{rest} is not forwarded") };
-        let Some(Step::Go(to)) = world.service.decide(link, &knock_at(now)) else {
+        let Some(VisitOutcome::Go(to)) = world.service.access_checks.decide(link, &request_at(now))
+        else {
             panic!("{rest} leads nowhere")
         };
         assert_eq!(to.location, format!("{OLD}/{rest}"));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use service::Settings;
 
 use super::{HOST, add_domain};
-use crate::world::{NEW, OLD, World, draft, go, refusal, settings};
+use crate::world::{NEW, OLD, Roles, World, draft, go, refusal, settings};
 
 const NOON: &str = "2027-01-06T12:00:00Z";
 const EVENING: &str = "2027-01-06T18:00:00Z";
@@ -153,7 +153,12 @@ async fn reuse_never_hands_out_a_link_that_behaves_otherwise() {
     ] {
         fields["reuse"] = json!(true);
         for expected in [false, is_reusable] {
-            let made = world.service.create_link(&ann, draft(fields.clone())).await.unwrap();
+            let made = world
+                .service
+                .link_creator
+                .create(ann.as_editor(), draft(fields.clone()))
+                .await
+                .unwrap();
             assert_eq!(made.is_reused, expected, "{fields}");
         }
     }

@@ -13,7 +13,7 @@ const THEIR_MAP: &str = "https://go.example.org/map,https://example.com/map,Map,
 const REAL_MENU: &str = "https://s.example.net/menu,https://example.com/real,Real,5\n";
 
 impl Home {
-    /// Imports a file, which must turn out as its dry run says.
+    /// ImportPermits a file, which must turn out as its dry run says.
     async fn as_previewed(&self, file: &str) -> Report {
         let before = self.links().await;
         let preview = self.import_with(file, json!({ "dry_run": true })).await.unwrap();
@@ -52,7 +52,7 @@ async fn a_default_row_that_cannot_be_read_keeps_its_code_until_it_is_fixed() {
     let report =
         home.as_previewed(&[HEADER, THEIR_MENU, &REAL_MENU.replace(",5", ",many")].concat()).await;
     report.refuses(&[(2, "line 3"), (3, "“many”")]);
-    home.import(report.file_to_mend().replace(",many", ",5")).await;
+    home.import(report.file_to_fix().replace(",many", ",5")).await;
     assert_eq!(home.world.visit("menu").await, go("https://example.com/real"));
 }
 

@@ -8,7 +8,7 @@ use store::Table;
 use testkit::Kind;
 
 use super::{Home, numbered, on_disk};
-use crate::world::{NEW, SETTLED, World, draft};
+use crate::world::{NEW, Roles, SETTLED, World, draft, operator};
 
 const LOOKUPS: [Table; 2] = [Table::LinkIds, Table::Destinations];
 
@@ -25,7 +25,7 @@ async fn lookups_are_written_in_the_order_of_their_keys_and_then_serve_a_reuse()
     assert_eq!(counts(&home.world).await, [2500, 2500, 0]);
 
     let again = draft(json!({ "long_url": "https://example.com/7", "reuse": true }));
-    let reused = home.world.service.create_link(&home.ann, again).await.unwrap();
+    let reused = home.world.service.link_creator.create(home.ann.as_editor(), again).await.unwrap();
     assert_eq!(reused.link.short_code, "c7");
 }
 
@@ -51,13 +51,14 @@ async fn the_reconciler_writes_those_of_an_import_that_died_and_check_waits_for_
     let world = &home.world;
     let _never_asked_again = after_one_batch(&home).await;
     world.wait(59);
-    world.instance().reconcile().await.unwrap();
+    world.instance().indexes.reconcile().await.unwrap();
     assert_eq!(counts(world).await[..2], [0, 0]);
-    let links = world.service.check_indexes(false, |fault| panic!("{fault}")).await;
+    let links =
+        world.service.indexes.check(operator(), false, &mut |fault| panic!("{fault}")).await;
     assert_eq!(links.unwrap(), 1000);
 
     world.wait(1);
-    world.instance().reconcile().await.unwrap();
+    world.instance().indexes.reconcile().await.unwrap();
     assert_eq!(counts(world).await, [1000, 1000, 0]);
 }
 
@@ -66,11 +67,11 @@ async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_th
     for stall in [0, SETTLED] {
         let home = Home::unlimited().await;
         let (world, events) = (&home.world, after_one_batch(&home).await);
-        world.service.delete_link(&home.ann, "c7").await.unwrap();
+        world.service.link_updater.delete(home.ann.as_editor(), "c7").await.unwrap();
         world.edit(&home.ann, "c8", json!({ "long_url": NEW })).await.unwrap();
         world.service.finish_writes().await;
         world.wait(stall);
-        world.service.reconcile().await.unwrap();
+        world.service.indexes.reconcile().await.unwrap();
 
         drop(events);
         world.reconcile_settled().await;
@@ -80,8 +81,8 @@ async fn a_link_deleted_or_edited_meanwhile_leaves_no_old_lookup_however_late_th
 
 /// An import of three batches, which waits to be asked for its second.
 async fn after_one_batch(home: &Home) -> BoxStream<'static, Result<ImportEvent>> {
-    let import = home.world.service.import_file(
-        &home.ann,
+    let import = home.world.service.importer.import_file(
+        home.ann.as_editor(),
         on_disk(numbered(2500)),
         ImportOptions::default(),
     );

@@ -124,6 +124,6 @@ async fn a_url_above_the_table_is_refused_by_its_line() {
     let home = Home::new().await;
     let report = home.import(format!("Links\n{A},a\nexample.com/b,b\nurl,code\n{B},c\n")).await;
     report.refuses(&[(2, "above the header"), (3, "above the header")]);
-    home.import(report.file_to_mend()).await;
+    home.import(report.file_to_fix()).await;
     assert_eq!(home.names().await, ["a", "b", "c"]);
 }

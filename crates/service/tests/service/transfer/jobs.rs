@@ -1,4 +1,4 @@
-//! Imports that run as jobs, and are followed from elsewhere.
+//! ImportPermits that run as jobs, and are followed from elsewhere.
 
 use futures::{StreamExt, TryStreamExt};
 use model::{
@@ -9,22 +9,26 @@ use store::Table;
 use testkit::{Fault, Kind};
 
 use super::{Home, Report, numbered, on_disk};
-use crate::world::refusal;
+use crate::world::{Roles, refusal};
 
 impl Home {
     async fn start(&self, file: &str) -> Job {
         let (service, options) = (&self.world.service, ImportOptions::default());
-        service.start_import(&self.ann, on_disk(file), Some("links.csv"), options).await.unwrap()
+        service
+            .importer
+            .start_job(self.ann.as_editor(), on_disk(file), Some("links.csv"), options)
+            .await
+            .unwrap()
     }
 
     /// By another instance.
     async fn follow(&self, job: &Job) -> Vec<service::Result<ImportEvent>> {
-        self.world.instance().follow_import(&self.ann, job.id).await.unwrap().collect().await
+        self.world.instance().importer.follow_job(&self.ann, job.id).await.unwrap().collect().await
     }
 
     async fn ended(&self, job: &Job) -> Job {
         self.world.service.finish_writes().await;
-        self.world.instance().job(&self.ann, job.id).await.unwrap()
+        self.world.instance().jobs.get(&self.ann, job.id).await.unwrap()
     }
 }
 
@@ -39,7 +43,7 @@ async fn a_job_gives_the_same_report_as_a_request_while_it_runs_and_afterwards()
     for _ in 0..2 {
         let report = Report::of(home.follow(&job).await.into_iter().map(Result::unwrap).collect());
         assert_eq!(report.counts(), [1200, 0, 0, 900]);
-        assert!(report.file_to_mend() == expected.file_to_mend());
+        assert!(report.file_to_fix() == expected.file_to_fix());
     }
     let ended = home.ended(&job).await;
     assert_eq!((ended.state, ended.done, ended.total), (JobState::Done, 2100, Some(2100)));
@@ -51,9 +55,12 @@ async fn only_its_owner_can_follow_or_stop_it() {
     let home = Home::new().await;
     let (job, bob) = (home.start(&numbered(1)).await, home.world.user("bob@example.com").await);
     let service = &home.world.service;
-    let followed = service.follow_import(&bob, job.id).await.map(drop);
+    let followed = service.importer.follow_job(&bob, job.id).await.map(drop);
     assert_eq!(refusal(followed).code, ProblemCode::NotFound);
-    assert_eq!(refusal(service.stop_job(&bob, job.id).await).code, ProblemCode::NotFound);
+    assert_eq!(
+        refusal(service.jobs.stop(bob.as_editor(), job.id).await).code,
+        ProblemCode::NotFound
+    );
 }
 
 #[tokio::test]
@@ -76,7 +83,7 @@ async fn it_keeps_every_refused_row_but_only_the_first_skipped_ones() {
     let home = Home::new().await;
     let skipped = "https://example.com/,deleted\n".repeat(KEPT_NOTES + 1);
     let job = home.start(&format!("url,status\n{skipped}ftp://example.com/,\n")).await;
-    let events = home.world.service.follow_import(&home.ann, job.id).await.unwrap();
+    let events = home.world.service.importer.follow_job(&home.ann, job.id).await.unwrap();
     let report = Report::of(events.try_collect().await.unwrap());
     assert_eq!((report.skipped.len(), report.refused.len()), (KEPT_NOTES, 1));
     assert_eq!(report.summary.skipped, KEPT_NOTES as u64 + 1);
@@ -86,7 +93,11 @@ async fn it_keeps_every_refused_row_but_only_the_first_skipped_ones() {
 async fn a_dry_run_is_no_job() {
     let Home { world, ann } = Home::new().await;
     let options = ImportOptions { dry_run: true, ..ImportOptions::default() };
-    let started = world.service.start_import(&ann, on_disk(numbered(1)), None, options).await;
+    let started = world
+        .service
+        .importer
+        .start_job(ann.as_editor(), on_disk(numbered(1)), None, options)
+        .await;
     assert_eq!(refusal(started).field.as_deref(), Some("dry_run"));
-    assert_eq!(world.service.jobs(&ann).await.unwrap(), []);
+    assert_eq!(world.service.jobs.list(&ann).await.unwrap(), []);
 }

@@ -82,7 +82,7 @@ async fn a_broken_line_of_json_lines_costs_only_itself() {
         (9, "not whole JSON"),
     ]);
     assert_eq!(home.names().await, ["407", "b"]);
-    assert!(report.file_to_mend().contains("https://example.com/cut"));
+    assert!(report.file_to_fix().contains("https://example.com/cut"));
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ async fn a_code_with_an_ampersand_works_as_it_was_printed() {
     let (home, report) = Home::of(format!("shortCode,aliases,longUrl\nQ&A,R&D,{A}\n")).await;
     assert!(report.warns(Some(2), "“Q&A” has “&”"));
     for path in ["Q&A", "Q%26A", "R&D"] {
-        let entry = home.world.service.resolve(path).await.unwrap();
+        let entry = home.world.service.redirects.resolve(path).await.unwrap();
         assert_eq!(answer(&entry, home.world.service.now()), go(A), "{path}");
     }
     let new = home.world.create(&home.ann, json!({ "long_url": A, "alias": "x&y" })).await;

@@ -1,4 +1,4 @@
-//! Imports and exports of links.
+//! ImportPermits and exports of links.
 
 mod again;
 mod backlog;
@@ -31,17 +31,17 @@ use model::{
     },
 };
 use serde_json::{Value, json};
-use service::{Caller, NewUser, Result, Settings};
+use service::{Member, NewUser, Result, Settings};
 
 use crate::{
     people::ANN,
-    world::{World, new_user, refusal, settings},
+    world::{Roles, World, as_operator, new_user, refusal, settings},
 };
 
 /// An instance, and the user who imports into it.
 struct Home {
     world: World,
-    ann: Caller,
+    ann: Member,
 }
 
 /// An import's events, by kind.
@@ -82,7 +82,7 @@ impl Home {
 
     async fn serve(&self, host: &str) {
         let domain = Domain { host: host.into(), ..Domain::default() };
-        self.world.service.save_domain(&Caller::operator(), domain).await.unwrap();
+        self.world.service.domains.save(as_operator().as_admin(), domain).await.unwrap();
     }
 
     async fn import(&self, file: impl AsRef<[u8]>) -> Report {
@@ -91,7 +91,12 @@ impl Home {
 
     async fn import_with(&self, file: impl AsRef<[u8]>, options: Value) -> Result<Report> {
         let options: ImportOptions = serde_json::from_value(options).unwrap();
-        let events = self.world.service.import_file(&self.ann, on_disk(file), options).await?;
+        let events = self
+            .world
+            .service
+            .importer
+            .import_file(self.ann.as_editor(), on_disk(file), options)
+            .await?;
         Ok(Report::of(events.try_collect().await?))
     }
 
@@ -103,7 +108,7 @@ impl Home {
     }
 
     async fn export(&self, format: LinkFileFormat) -> String {
-        let file = self.world.service.export_links(&self.ann, format).await.unwrap();
+        let file = self.world.service.exporter.export(&self.ann, format).await.unwrap();
         String::from_utf8(file.map_ok(Vec::from).try_concat().await.unwrap()).unwrap()
     }
 
@@ -188,7 +193,7 @@ impl Report {
         self.warnings.iter().any(|warning| warning.line == line && warning.detail.contains(words))
     }
 
-    fn file_to_mend(&self) -> String {
+    fn file_to_fix(&self) -> String {
         let rows = self.refused.iter().map(|row| row.csv.as_str());
         self.preview.refused_header.clone() + &rows.collect::<String>()
     }

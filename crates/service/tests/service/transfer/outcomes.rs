@@ -1,15 +1,15 @@
-//! What becomes of each row: refusals, mending, repeats, crashes, quotas and previews.
+//! What becomes of each row: refusals, fixing, repeats, crashes, quotas and previews.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use model::{Access, ProblemCode, transfer::ImportOptions};
+use model::ProblemCode;
 use serde_json::json;
-use service::{Caller, DailyLinks, Settings};
+use service::{DailyLinks, Settings};
 use store::Table;
 use testkit::{Fault, Kind};
 
-use super::{Home, numbered, on_disk};
-use crate::world::{OLD, go, refusal, settings};
+use super::{Home, numbered};
+use crate::world::{OLD, Roles, as_operator, go, settings};
 
 async fn with_quota(free: u64) -> Home {
     Home::with(Settings { daily_links: DailyLinks { free, pro: free }, ..settings() }).await
@@ -37,7 +37,7 @@ async fn every_check_on_a_create_applies_and_nothing_is_overwritten() {
     let bob = home.world.user("bob@example.com").await;
     home.world.alias(&bob, "bobs").await.unwrap();
     home.world.create(&home.ann, json!({ "alias": "mine", "title": "Kept" })).await.unwrap();
-    home.world.service.block_hosts(&Caller::operator(), "bad.example").await.unwrap();
+    home.world.service.blocklist.add(as_operator().as_admin(), "bad.example").await.unwrap();
     let file = format!(
         "code,url,title\na,javascript:alert(1)\nb,http://10.0.0.1/\nc,https://bad.example/\n\
          api,{OLD}\nd e,{OLD}\nbobs,{OLD}\nBobs/x,{OLD}\nmine,https://example.com/other\n\
@@ -59,7 +59,7 @@ async fn every_check_on_a_create_applies_and_nothing_is_overwritten() {
 }
 
 #[tokio::test]
-async fn the_refused_rows_import_once_mended_and_lose_nothing() {
+async fn the_refused_rows_import_once_fixed_and_lose_nothing() {
     let file = "code;url;title;created;clicks;tags;owner\n\
                 ok;https://example.com/;;25/12/2025;0;;\n\
                 -a;htp://example.com/a;\"=1; \"\"two\"\"\";3/2/2026 10:00;1.204;x|y;Bob\n\
@@ -67,10 +67,10 @@ async fn the_refused_rows_import_once_mended_and_lose_nothing() {
     let home = Home::new().await;
     let first = home.import_with(file, json!({ "time_zone": "+02:00" })).await.unwrap();
     first.refuses(&[(3, "scheme"), (4, "“many”")]);
-    let to_mend = first.file_to_mend();
-    assert!(to_mend.contains(",'-a,") && to_mend.contains("\"'=1;") && to_mend.contains(",Bob\n"));
+    let to_fix = first.file_to_fix();
+    assert!(to_fix.contains(",'-a,") && to_fix.contains("\"'=1;") && to_fix.contains(",Bob\n"));
 
-    let second = home.import(to_mend.replace("htp://", "https://")).await;
+    let second = home.import(to_fix.replace("htp://", "https://")).await;
     second.refuses(&[(3, "“many”")]);
     assert_eq!(second.preview.refused_header, first.preview.refused_header);
     let expected = json!({
@@ -78,7 +78,7 @@ async fn the_refused_rows_import_once_mended_and_lose_nothing() {
         "tags": ["x", "y"],
     });
     home.has("-a", expected).await;
-    home.import(second.file_to_mend().replace(",many,", ",5,")).await.refuses(&[]);
+    home.import(second.file_to_fix().replace(",many,", ",5,")).await.refuses(&[]);
     home.has("b", json!({ "title": "'-quoted", "click_count": 5 })).await;
 }
 
@@ -125,7 +125,12 @@ async fn importing_again_after_a_crash_at_any_write_finishes_the_job() {
 async fn importing_again_adds_new_further_codes_and_none_that_the_owner_has_removed() {
     let file = |others| format!("code,url,other_codes\nmenu,https://example.com/a,{others}\n");
     let (home, _) = Home::of(file("lunch noon")).await;
-    home.world.service.remove_code(&home.ann, "menu", "lunch").await.unwrap();
+    home.world
+        .service
+        .link_updater
+        .remove_code(home.ann.as_editor(), "menu", "lunch")
+        .await
+        .unwrap();
     assert_eq!(home.import(file("lunch noon carte")).await.counts(), [0, 1, 0, 0]);
     let codes = home.link("menu").await.codes;
     assert_eq!(
@@ -159,7 +164,7 @@ async fn the_quota_takes_the_first_rows_and_the_rest_import_the_next_day() {
     report.refuses(&[(4, "a day"), (5, "a day")]);
     assert_eq!(report.refused[0].cause.code, ProblemCode::QuotaExceeded);
     home.world.wait(86_400);
-    assert_eq!(home.import(report.file_to_mend()).await.counts(), [2, 0, 0, 0]);
+    assert_eq!(home.import(report.file_to_fix()).await.counts(), [2, 0, 0, 0]);
 }
 
 #[tokio::test]
@@ -194,14 +199,6 @@ async fn a_preview_knows_a_destination_with_and_without_its_scheme_for_one() {
         let report = home.import_with(file, json!({ "dry_run": dry_run })).await.unwrap();
         assert_eq!(report.counts(), [2, 2, 0, 0], "dry run: {dry_run}");
     }
-}
-
-#[tokio::test]
-async fn a_read_only_key_cannot_import() {
-    let home = Home::new().await;
-    let key = home.world.by_key(&home.ann, Access::ReadOnly).await;
-    let result = home.world.service.import_file(&key, on_disk(OLD), ImportOptions::default()).await;
-    assert_eq!(refusal(result).code, ProblemCode::Forbidden);
 }
 
 #[tokio::test]

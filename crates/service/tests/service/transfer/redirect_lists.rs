@@ -157,7 +157,7 @@ async fn what_no_link_can_stand_for_is_refused_by_its_line() {
         let home = Home::new().await;
         let report = home.import(file).await;
         report.refuses(refused);
-        home.import(report.file_to_mend()).await;
+        home.import(report.file_to_fix()).await;
         assert_eq!(home.names().await, ["ok"]);
     }
 }

@@ -3,10 +3,9 @@
 use model::{Link, transfer::LinkFileFormat};
 use proptest::{collection::vec, option, prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::{Value, json};
-use service::Caller;
 
 use super::{Home, numbered};
-use crate::world::{Answer, OLD};
+use crate::world::{Answer, OLD, Roles, as_operator};
 
 const DOMAIN: &str = "b.example.net";
 const FORMATS: [LinkFileFormat; 2] = [LinkFileFormat::Csv, LinkFileFormat::Json];
@@ -71,8 +70,11 @@ async fn make(plans: Vec<Value>) -> Home {
         // Two plans may want one code.
         let Ok(link) = world.create(ann, plan["new"].clone()).await else { continue };
         if let Some(code) = plan["code"].as_str() {
-            let _ =
-                world.service.add_code(ann, &link.name(), code, plan["code_domain"].as_str()).await;
+            let _ = world
+                .service
+                .link_updater
+                .add_code(ann.as_editor(), &link.name(), code, plan["code_domain"].as_str())
+                .await;
         }
         world
             .edit(ann, &link.name(), json!({ "is_active": plan["pause"] == false }))
@@ -160,7 +162,12 @@ async fn protected_and_blocked_links_are_exported_without_secrets_and_arrive_pau
     let Home { world, ann } = &home;
     world.create(ann, json!({ "alias": "locked", "password": "open sesame" })).await.unwrap();
     world.alias(ann, "blocked").await.unwrap();
-    world.service.block_link(&Caller::operator(), "blocked", Some("No")).await.unwrap();
+    world
+        .service
+        .link_moderation
+        .block(as_operator().as_admin(), "blocked", Some("No"))
+        .await
+        .unwrap();
     for format in FORMATS {
         let file = home.export(format).await;
         assert!(!file.contains("sesame") && !file.contains("argon2"));
@@ -172,20 +179,40 @@ async fn protected_and_blocked_links_are_exported_without_secrets_and_arrive_pau
 }
 
 #[tokio::test]
-async fn a_refused_link_of_a_json_export_is_mended_as_csv_with_its_rules() {
+async fn a_refused_link_of_a_json_export_is_fixed_as_csv_with_its_rules() {
     let old = Home::new().await;
     let rules = json!([{ "long_url": "https://example.com/de", "country": ["DE"] }]);
     let link =
         old.world.create(&old.ann, json!({ "alias": "menu", "rules": rules })).await.unwrap();
-    old.world.service.add_code(&old.ann, "menu", "Lunch", None).await.unwrap();
+    old.world
+        .service
+        .link_updater
+        .add_code(old.ann.as_editor(), "menu", "Lunch", None)
+        .await
+        .unwrap();
 
     let new = Home::new().await;
     new.world.alias(&new.world.user("bob@example.com").await, "menu").await.unwrap();
     let report = new.import(old.export(LinkFileFormat::Json).await).await;
     report.refuses(&[(2, "taken")]);
-    new.import(report.file_to_mend().replace(",menu,", ",carte,")).await.refuses(&[]);
+    new.import(report.file_to_fix().replace(",menu,", ",carte,")).await.refuses(&[]);
     assert_eq!(new.link("carte").await.options, link.options);
     for spelling in ["CARTE", "lunch"] {
         assert_eq!(new.world.visit(spelling).await, Answer::Smart);
+    }
+}
+
+/// A link's new field must get a column, or be listed here as one that CSV goes without.
+#[tokio::test]
+async fn the_csv_export_has_a_column_for_each_field_of_a_link() {
+    let in_other_columns = ["codes", "rules", "variants", "earlier_clicks"];
+    let worked_out_again = ["broken", "last_clicked_at", "recent_clicks", "version"];
+    let home = Home::new().await;
+    let link = json!(home.world.alias(&home.ann, "menu").await.unwrap());
+    let file = home.export(LinkFileFormat::Csv).await;
+    let header = file.trim_start_matches('\u{FEFF}').lines().next().unwrap();
+    let known: Vec<_> = header.split(',').chain(in_other_columns).chain(worked_out_again).collect();
+    for field in link.as_object().unwrap().keys() {
+        assert!(known.contains(&field.as_str()), "the export lacks {field}");
     }
 }

@@ -11,7 +11,7 @@ use model::{
 };
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use serde_json::json;
-use service::memory::WORK_BYTES_OF_A_USER;
+use service::limits::WORK_BYTES_OF_A_USER;
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::Home;
@@ -146,7 +146,7 @@ async fn a_workbook_waits_for_its_memory_and_is_refused_if_none_comes_free() {
     let file = with_part_between("xl/sharedStrings.xml", start, unused.as_bytes(), 50, "</sst>");
     // What is left would do for any CSV file.
     let taken = WORK_BYTES_OF_A_USER - (50 << 20);
-    let other_work = home.world.service.reserve_for_work(&home.ann, taken).await.unwrap();
+    let other_work = home.world.service.memory.reserve_for_work(&home.ann, taken).await.unwrap();
     assert_eq!(home.rejects(&file).await.code, ProblemCode::Unavailable);
 
     let free = async {

@@ -2,7 +2,7 @@
 
 use model::{Link, LinkPatch, LinkQuery, NewLink};
 use serde_json::{Value, json};
-use service::{Caller, Result};
+use service::{Member, Result};
 
 use super::World;
 
@@ -11,24 +11,24 @@ pub const OLD: &str = "https://example.com/old";
 pub const NEW: &str = "https://example.com/new";
 
 impl World {
-    pub async fn create(&self, caller: &Caller, fields: Value) -> Result<Link> {
-        Ok(self.service.create_link(caller, draft(fields)).await?.link)
+    pub async fn create(&self, caller: &Member, fields: Value) -> Result<Link> {
+        Ok(self.service.link_creator.create(&caller.editor()?, draft(fields)).await?.link)
     }
 
-    pub async fn alias(&self, caller: &Caller, alias: &str) -> Result<Link> {
+    pub async fn alias(&self, caller: &Member, alias: &str) -> Result<Link> {
         self.create(caller, json!({ "alias": alias })).await
     }
 
-    pub async fn edit(&self, caller: &Caller, code: &str, fields: Value) -> Result<Link> {
-        self.service.edit_link(caller, code, patch(fields)).await
+    pub async fn edit(&self, caller: &Member, code: &str, fields: Value) -> Result<Link> {
+        self.service.link_updater.edit(&caller.editor()?, code, patch(fields)).await
     }
 
     /// The links on all the pages of a listing.
-    pub async fn list(&self, caller: &Caller, query: Value) -> Vec<Link> {
+    pub async fn list(&self, caller: &Member, query: Value) -> Vec<Link> {
         let mut query: LinkQuery = serde_json::from_value(query).unwrap();
         let mut links = Vec::new();
         for _ in 0..100 {
-            let page = self.service.list_links(caller, &query).await.unwrap();
+            let page = self.service.link_finder.list(caller, &query).await.unwrap();
             links.extend(page.links);
             query.cursor = page.next_cursor;
             if query.cursor.is_none() {
@@ -38,13 +38,13 @@ impl World {
         panic!("the listing does not end");
     }
 
-    pub async fn codes(&self, caller: &Caller, query: Value) -> Vec<String> {
+    pub async fn codes(&self, caller: &Member, query: Value) -> Vec<String> {
         self.list(caller, query).await.into_iter().map(|link| link.short_code).collect()
     }
 
     /// How many links the caller has been charged for today.
-    pub async fn charged(&self, caller: &Caller) -> u64 {
-        self.service.quota(caller).await.unwrap().used
+    pub async fn charged(&self, caller: &Member) -> u64 {
+        self.service.quotas.get(caller).await.unwrap().used
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod faults;
 mod links;
+mod roles;
 mod rows;
 mod users;
 mod visits;
@@ -18,8 +19,9 @@ use testkit::{TempStore, TestClock, seeded};
 
 pub use self::{
     links::{NEW, OLD, draft, patch},
+    roles::{Roles, as_operator, operator},
     users::{PASSWORD, client, new_user, token_in},
-    visits::{Answer, FIREFOX, VISITOR, answer, go, knock_at, visit},
+    visits::{Answer, FIREFOX, VISITOR, answer, go, request_at, visit},
 };
 
 /// By this age the reconciler takes a write to have landed, or to be lost.
@@ -66,7 +68,7 @@ impl World {
     pub async fn reconcile_settled(&self) {
         self.service.finish_writes().await;
         self.wait(SETTLED);
-        self.service.reconcile().await.unwrap();
+        self.service.indexes.reconcile().await.unwrap();
     }
 }
 

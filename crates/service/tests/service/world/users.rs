@@ -3,56 +3,62 @@
 use std::net::Ipv4Addr;
 
 use model::{Access, NewKey, Tier};
-use service::{Caller, Client, NewUser, Settings};
+use service::{Client, Member, NewUser, Settings};
 
-use super::{FIREFOX, World, settings};
+use super::{FIREFOX, Roles, World, operator, settings};
 use crate::people::ANN;
 
 pub const PASSWORD: &str = "correct horse";
 
 impl World {
-    pub async fn with_ann() -> (Self, Caller) {
+    pub async fn with_ann() -> (Self, Member) {
         Self::with_ann_under(settings()).await
     }
 
-    pub async fn with_ann_under(settings: Settings) -> (Self, Caller) {
+    pub async fn with_ann_under(settings: Settings) -> (Self, Member) {
         let world = Self::new(settings).await;
         let ann = world.user(ANN).await;
         (world, ann)
     }
 
-    pub async fn user(&self, email: &str) -> Caller {
+    pub async fn user(&self, email: &str) -> Member {
         self.added(new_user(email)).await
     }
 
-    pub async fn on_tier(&self, tier: Tier) -> Caller {
+    pub async fn on_tier(&self, tier: Tier) -> Member {
         self.added(NewUser { tier: Some(tier), ..new_user(&format!("{tier}@example.com")) }).await
     }
 
     /// A new user, as the command line acts for them.
-    pub async fn added(&self, new: NewUser) -> Caller {
-        let user = self.service.add_user(new).await.unwrap();
-        self.service.act_as(&user.email).await.unwrap()
+    pub async fn added(&self, new: NewUser) -> Member {
+        let user = self.service.operator.add_user(operator(), new).await.unwrap();
+        self.service.operator.act_as(operator(), &user.email).await.unwrap().enter_workspace()
     }
 
     /// An admin on the unlimited tier, by a session.
-    pub async fn admin(&self, email: &str) -> Caller {
+    pub async fn admin(&self, email: &str) -> Member {
         self.signed_up(NewUser { is_admin: true, ..new_user(email) }).await.0
     }
 
     /// A new user with [`PASSWORD`], and the token of the session that they call by.
-    pub async fn signed_up(&self, new: NewUser) -> (Caller, String) {
-        let user = self.service.add_user(NewUser { password: Some(PASSWORD.into()), ..new }).await;
+    pub async fn signed_up(&self, new: NewUser) -> (Member, String) {
+        let user = self
+            .service
+            .operator
+            .add_user(operator(), NewUser { password: Some(PASSWORD.into()), ..new })
+            .await;
         let email = user.unwrap().email;
-        let token = self.service.sign_in(&email, PASSWORD, &client(1)).await.unwrap().0;
-        (self.service.authenticate_session(&token).await.unwrap(), token)
+        let token =
+            self.service.sign_in.with_password(&email, PASSWORD, &client(1)).await.unwrap().0;
+        (self.service.sessions.authenticate(&token).await.unwrap().enter_workspace(), token)
     }
 
     /// The same user, by a new API key named "script".
-    pub async fn by_key(&self, caller: &Caller, access: Access) -> Caller {
+    pub async fn by_key(&self, caller: &Member, access: Access) -> Member {
         let new = NewKey { name: "script".into(), access, expires_at: None };
-        let secret = self.service.create_key(caller, new).await.unwrap().secret;
-        self.service.authenticate_bearer(&secret).await.unwrap()
+        let secret =
+            self.service.api_keys.create(caller.as_account_holder(), new).await.unwrap().secret;
+        self.service.api_keys.authenticate_bearer(&secret).await.unwrap().enter_workspace()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::{net::Ipv4Addr, sync::Arc};
 
-use clicks::{Journal, Places, Recorder, Request, VisitorKeys, Worker, drain};
+use clicks::{GeoIp, Journal, Recorder, Request, VisitorKeys, Worker, drain};
 use model::{Timestamp, encode_code};
-use service::{Entry, Gone, Knock, Service, Verdict};
+use service::{Entry, Gone, Service, Verdict, VisitRequest};
 use tempfile::TempDir;
 
 use super::World;
@@ -33,7 +33,7 @@ impl World {
         keys.refresh().await.unwrap();
         let recorder = Recorder { journal: Arc::new(self.journal(&folder)), keys: Arc::new(keys) };
         for &(code, count) in clicks {
-            let entry = self.service.resolve(&encode_code(code)).await.unwrap();
+            let entry = self.service.redirects.resolve(&encode_code(code)).await.unwrap();
             let target = match entry.verdict(at) {
                 Verdict::Go(target) => target,
                 Verdict::Smart(smart) => &smart.target,
@@ -64,7 +64,7 @@ impl World {
     }
 
     pub fn worker(&self) -> Worker {
-        Worker::new(&self.raw, self.temp.format, Arc::new(Places::built_in()))
+        Worker::new(&self.raw, self.temp.format, Arc::new(GeoIp::built_in()))
     }
 }
 
@@ -73,12 +73,12 @@ pub fn go(location: &str) -> Answer {
 }
 
 pub async fn visit(service: &Service, code: &str) -> Answer {
-    answer(&service.resolve(&encode_code(code)).await.unwrap(), service.now())
+    answer(&service.redirects.resolve(&encode_code(code)).await.unwrap(), service.now())
 }
 
 /// A person in a browser, who sends no query and names no language.
-pub fn knock_at(at: Timestamp) -> Knock<'static> {
-    Knock {
+pub fn request_at(at: Timestamp) -> VisitRequest<'static> {
+    VisitRequest {
         at,
         address: VISITOR.into(),
         country: None,

@@ -1,0 +1,233 @@
+//! Listing, saving and removing custom domains, for admins.
+
+use std::sync::Arc;
+
+use model::{Domain, Problem, ProblemCode, UserId, limits};
+use store::{Decision, Fields, Row, Store, Table, boxed};
+
+use crate::{
+    Error, Result,
+    audit::AuditLog,
+    context::Context,
+    policy::{CustomDomain, Part, Policies, Policy, checked_url, is_host_name, normal_form},
+    roles::Admin,
+    screening::{Screening, listed_as},
+    settings::Settings,
+    users::Users,
+    workspaces::Workspaces,
+};
+
+#[derive(Clone)]
+pub struct Domains {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) audit: Arc<AuditLog>,
+    pub(crate) users: Arc<Users>,
+    pub(crate) workspaces: Arc<Workspaces>,
+    pub(crate) policies: Arc<Policies>,
+    pub(crate) screening: Arc<Screening>,
+}
+
+impl Domains {
+    /// Removed ones too, in alphabetical order.
+    #[boxed]
+    pub async fn list(&self, _: &Admin) -> Result<Vec<Domain>> {
+        self.policies.refresh().await?;
+        self.describe(self.policies.current().await?.sorted_sites()).await
+    }
+
+    /// Adds a domain, replaces its settings, or brings a removed one back with its links.
+    #[boxed]
+    pub async fn save(&self, caller: &Admin, domain: Domain) -> Result<Domain> {
+        self.write(caller, domain, |given, _| Ok(given)).await
+    }
+
+    /// Replaces a domain's settings, unless they have changed since its editor was shown them.
+    pub async fn edit(
+        &self,
+        caller: &Admin,
+        domain: Domain,
+        was_shown: impl Fn(&Domain) -> bool,
+    ) -> Result<Domain> {
+        self.policies.refresh().await?;
+        let present = self.policies.current().await?.sites.get(&domain.host).cloned();
+        let described = self.describe(present.iter().cloned().collect()).await?;
+        let shown = present.filter(|_| described.iter().any(was_shown));
+        self.write(caller, domain, move |given, stored| match stored {
+            Some(stored) if stored == given || shown.as_deref() == Some(&stored) => Ok(given),
+            _ => Err(Problem::new(
+                ProblemCode::EditConflict,
+                "This domain has been changed since the page was loaded. Reload it, and try again.",
+            )),
+        })
+        .await
+    }
+
+    /// Refuses a domain that is served already, since saving it would drop its settings.
+    /// A removed one comes back with each of its settings that is not given anew.
+    #[boxed]
+    pub async fn add(&self, caller: &Admin, domain: Domain) -> Result<Domain> {
+        self.write(caller, domain, |given, stored| match stored {
+            None => Ok(given),
+            Some(stored) if stored.is_removed => Ok(CustomDomain {
+                root_url: given.root_url.or(stored.root_url),
+                not_found_url: given.not_found_url.or(stored.not_found_url),
+                users: given.users.or(stored.users),
+                ..given
+            }),
+            Some(_) => {
+                Err(Problem::invalid("host", "That domain is here already. Edit it instead."))
+            }
+        })
+        .await
+    }
+
+    /// Its links are kept, and answer 410 there.
+    #[boxed]
+    pub async fn remove(&self, caller: &Admin, host: &str) -> Result<()> {
+        let host = normal_form(host).unwrap_or_default();
+        let (this, caller) = (self.clone(), caller.clone());
+        self.context
+            .to_the_end(async move {
+                let remove = |row: Option<&Row>| match row {
+                    Some(_) => Ok(Decision::Write(Fields::new().text("is_removed", true), true)),
+                    None => Ok(Decision::Leave(false)),
+                };
+                if !this.store.update(Table::Domains, &host, this.context.nonce(), remove).await? {
+                    return Err(Error::new(
+                        ProblemCode::NotFound,
+                        "This server has no such domain.",
+                    ));
+                }
+                this.policies.publish(Part::Domains).await?;
+                this.audit.record(&caller, "removed the domain", &host).await
+            })
+            .await
+    }
+
+    /// `merge` makes what is written of what was given and what is stored at that moment.
+    async fn write(
+        &self,
+        caller: &Admin,
+        domain: Domain,
+        merge: impl Fn(CustomDomain, Option<CustomDomain>) -> Result<CustomDomain, Problem>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<Domain> {
+        self.policies.refresh().await?;
+        let given = self.checked(&domain, &*self.policies.current().await?).await?;
+        self.screen(&given).await?;
+        let (this, caller) = (self.clone(), caller.clone());
+        let saved = self.context.to_the_end(async move {
+            let save = |row: Option<&Row>| {
+                Ok(match merge(given.clone(), row.map(CustomDomain::read).transpose()?) {
+                    Ok(site) => Decision::Write(site.fields(), Ok(site)),
+                    Err(problem) => Decision::Leave(Err(problem)),
+                })
+            };
+            let site = this
+                .store
+                .update(Table::Domains, &given.host, this.context.nonce(), save)
+                .await??;
+            this.policies.publish(Part::Domains).await?;
+            this.audit.record(&caller, "saved the domain", &site.host).await?;
+            Ok(site)
+        });
+        let site: CustomDomain = saved.await?;
+        Ok(self.describe(vec![Arc::new(site)]).await?.pop().unwrap_or(domain))
+    }
+
+    async fn checked(&self, domain: &Domain, policy: &Policy) -> Result<CustomDomain> {
+        let refuse = |field, detail: String| Err(Problem::invalid(field, detail).into());
+        let host =
+            normal_form(&domain.host).filter(|host| host.contains('.') && is_host_name(host));
+        let Some(host) = host else {
+            return refuse(
+                "host",
+                "Give a host name such as go.example.com, with no scheme, port or path.".into(),
+            );
+        };
+        if self.policies.other_domain(&host).is_none() {
+            return refuse("host", format!("{host} is the default domain."));
+        }
+        if policy.sites.len() >= limits::DOMAINS && policy.site(&host).is_none() {
+            return refuse("host", format!("A server can have {} domains.", limits::DOMAINS));
+        }
+        if domain.users.as_ref().is_some_and(|users| users.len() > limits::USERS_OF_A_DOMAIN) {
+            return refuse(
+                "users",
+                format!("A domain can name {} users.", limits::USERS_OF_A_DOMAIN),
+            );
+        }
+        let mut users = Vec::new();
+        for email in domain.users.iter().flatten() {
+            users.push(self.users.id_of(email).await.map_err(|error| match error {
+                Error::Refused(problem) => Problem::invalid("users", problem.detail).into(),
+                other => other,
+            })?);
+        }
+        users.sort_unstable();
+        users.dedup();
+
+        let users = domain.users.is_some().then_some(users);
+        let site =
+            CustomDomain { host, root_url: None, not_found_url: None, is_removed: false, users };
+        // With the domain itself in it, so that it cannot lead to itself.
+        let mut policy = policy.clone();
+        Arc::make_mut(&mut policy.sites).insert(site.host.clone(), Arc::new(site.clone()));
+        let url = |field, url: &Option<String>| {
+            let url = url.as_deref().map(|url| checked_url(url, &self.settings, &policy));
+            url.transpose().map_err(|problem| problem.at(field))
+        };
+        Ok(CustomDomain {
+            root_url: url("root_url", &domain.root_url)?,
+            not_found_url: url("not_found_url", &domain.not_found_url)?,
+            ..site
+        })
+    }
+
+    async fn screen(&self, site: &CustomDomain) -> Result<()> {
+        for (field, url) in [("root_url", &site.root_url), ("not_found_url", &site.not_found_url)] {
+            let Some(url) = url.as_deref() else { continue };
+            if let Some(threat) = self.screening.unsafe_urls(&[url]).await.remove(url) {
+                return Err(listed_as(&threat).at(field).into());
+            }
+        }
+        Ok(())
+    }
+
+    async fn describe(&self, sites: Vec<Arc<CustomDomain>>) -> Result<Vec<Domain>> {
+        let mut ids: Vec<_> =
+            sites.iter().flat_map(|site| site.users.iter().flatten()).copied().collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let mut emails = self.users.emails_of(&ids).await?;
+        // A new owner may use the removed user's domains, so is shown in their place.
+        ids.retain(|id| !emails.contains_key(id));
+        for id in ids {
+            emails.extend(
+                self.workspaces
+                    .holder(id.first_workspace())
+                    .await?
+                    .map(|new_owner| (id, new_owner.user.email)),
+            );
+        }
+        let addresses = |ids: &Vec<UserId>| {
+            let mut addresses: Vec<_> =
+                ids.iter().filter_map(|id| emails.get(id).cloned()).collect();
+            addresses.sort();
+            addresses.dedup();
+            addresses
+        };
+        let describe = |site: &Arc<CustomDomain>| Domain {
+            host: site.host.clone(),
+            users: site.users.as_ref().map(addresses),
+            root_url: site.root_url.clone(),
+            not_found_url: site.not_found_url.clone(),
+            is_removed: site.is_removed,
+        };
+        Ok(sites.iter().map(describe).collect())
+    }
+}

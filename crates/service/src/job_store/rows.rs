@@ -1,0 +1,56 @@
+//! A job as it is stored. It moves to another key when it ends, so that the search for jobs to
+//! resume reads only those that are running.
+
+use model::{Job, JobId, Timestamp, UserId};
+use serde::de::DeserializeOwned;
+use store::Row;
+
+use super::task::Task;
+
+pub const RUNNING: &str = "running";
+pub const FINISHED: &str = "finished";
+pub const OUTPUT: &str = "output";
+
+#[derive(Clone, Copy)]
+pub struct JobKey {
+    pub user: UserId,
+    pub id: JobId,
+}
+
+impl JobKey {
+    pub fn of(row: &Row) -> store::Result<Self> {
+        let read = || {
+            let mut parts = row.key.split('#').skip(1);
+            Some(Self { user: parts.next()?.parse().ok()?, id: parts.next()?.parse().ok()? })
+        };
+        read().ok_or_else(|| row.damaged("key"))
+    }
+
+    pub fn within(self, group: &str) -> String {
+        format!("{group}#{}#{}", self.user, self.id)
+    }
+
+    pub fn output(self, part: u32) -> String {
+        format!("{}#{part:010}", self.within(OUTPUT))
+    }
+}
+
+/// The newest comes first. `salt` tells apart those of one millisecond.
+pub fn job_id(created_at: Timestamp, salt: [u8; 12]) -> JobId {
+    let mut bytes = salt;
+    bytes[..6].copy_from_slice(&(!created_at.as_millisecond()).to_be_bytes()[2..]);
+    JobId(bytes)
+}
+
+/// `None` for a mark of dismissal that was written just as its job was erased.
+pub fn job(row: &Row) -> store::Result<Option<Job>> {
+    row.cell("job").map(|_| from_json(row, "job")).transpose()
+}
+
+pub fn task(row: &Row) -> store::Result<Task> {
+    from_json(row, "task")
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row, column: &str) -> store::Result<T> {
+    serde_json::from_slice(row.bytes(column)).map_err(|_| row.damaged(column))
+}

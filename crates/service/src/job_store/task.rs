@@ -1,0 +1,43 @@
+//! Each kind of job, with all that is needed to take it up again.
+
+use model::{JobKind, UserId, WorkspaceId};
+use serde::{Deserialize, Serialize};
+
+/// It is stored as JSON, so the names of variants and fields must not change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Task {
+    ReplaceTag(TagChange),
+    RemoveAccount { user: UserId },
+    Import,
+}
+
+/// A rename, or with no new name a deletion.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TagChange {
+    pub tag: String,
+    pub name: Option<String>,
+    /// The workspace's own id comes first.
+    pub owners: Vec<WorkspaceId>,
+    /// For the links' history.
+    pub author: String,
+}
+
+impl Task {
+    pub(super) fn kind(&self) -> JobKind {
+        match self {
+            Self::ReplaceTag(TagChange { name: Some(_), .. }) => JobKind::RenameTag,
+            Self::ReplaceTag(_) => JobKind::DeleteTag,
+            Self::RemoveAccount { .. } => JobKind::RemoveAccount,
+            Self::Import => JobKind::Import,
+        }
+    }
+
+    /// After an error such a job is tried again until it succeeds. Another one has failed.
+    pub(super) fn is_resumable(&self) -> bool {
+        match self {
+            Self::ReplaceTag(_) | Self::RemoveAccount { .. } => true,
+            Self::Import => false,
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Work that spans features: suspending and removing accounts, exporting their data, cleaning up.
+
+mod clean_up;
+mod data_export;
+mod personal_data;
+mod removal;
+mod user_status;
+
+pub(crate) use self::{
+    clean_up::CleanUp,
+    data_export::DataExport,
+    removal::{AccountRemoval, LinkDisposition},
+    user_status::UserUpdater,
+};

@@ -1,0 +1,81 @@
+//! What each table holds about a person or a workspace, and so what a removal and a data export do
+//! with it. A new table does not compile until it is listed here. A backup takes every table.
+
+use std::collections::BTreeSet;
+
+use store::Table;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnRemoval {
+    /// Its keys begin with the user's id, or with that of their first workspace.
+    DeleteUnderUser,
+    /// Its keys begin with a workspace's id, as in the next.
+    DeleteWithLinks,
+    /// Also when the links are handed over.
+    DeleteUnlessLinksAreKept,
+    /// Deleting a link deletes its rows here, or blanks those that keep its codes reserved.
+    GoesWithEachLink,
+    /// The removal has a step for it.
+    OwnStep,
+    /// It holds at most an id, which names nobody once their row is blank.
+    Keep,
+}
+
+/// The parts of a data export, in their order. Each link has its history and statistics.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Profile,
+    Quota,
+    Keys,
+    Sessions,
+    Tags,
+    Links,
+}
+
+pub fn tables_with(rule: OnRemoval) -> impl Iterator<Item = Table> {
+    Table::ALL.iter().copied().filter(move |table| handling(*table).0 == rule)
+}
+
+pub fn exported_sections() -> BTreeSet<Section> {
+    Table::ALL.iter().filter_map(|table| handling(*table).1).collect()
+}
+
+fn handling(table: Table) -> (OnRemoval, Option<Section>) {
+    match table {
+        Table::Users | Table::Identities => (OnRemoval::OwnStep, Some(Section::Profile)),
+        Table::UsersCounters => (OnRemoval::DeleteUnderUser, Some(Section::Quota)),
+        Table::ApiKeys => (OnRemoval::DeleteUnderUser, Some(Section::Keys)),
+        Table::Sessions => (OnRemoval::DeleteUnderUser, Some(Section::Sessions)),
+        Table::UserTags => (OnRemoval::DeleteWithLinks, Some(Section::Tags)),
+        Table::Urls
+        | Table::UserUrls
+        | Table::LinkIds
+        | Table::Destinations
+        | Table::LinkHistory
+        | Table::LinkUses
+        | Table::LinkHealth
+        | Table::LinkTotals
+        | Table::DayRollups
+        | Table::DayVisitors
+        | Table::QuarterRollups
+        | Table::ClickBlocks => (OnRemoval::GoesWithEachLink, Some(Section::Links)),
+        Table::Seeds => (OnRemoval::DeleteUnlessLinksAreKept, None),
+        Table::Jobs
+        | Table::Invitations
+        | Table::AbuseReports
+        | Table::SuspendedOwners
+        | Table::AccountRemovals => (OnRemoval::OwnStep, None),
+        // Work in flight, which ends by itself.
+        Table::PendingWrites
+        | Table::ShardStates
+        | Table::CountedBatches
+        | Table::UnreadableMessages
+        | Table::Erasures
+        | Table::VisitorKeys => (OnRemoval::Keep, None),
+        Table::System
+        | Table::AliasPrefixes
+        | Table::Domains
+        | Table::BlockedHosts
+        | Table::AdminLog => (OnRemoval::Keep, None),
+    }
+}

@@ -1,0 +1,87 @@
+//! How often a user, a key or an address may ask.
+
+use std::{net::IpAddr, sync::Arc, time::Duration};
+
+use model::{Problem, ProblemCode, Tier};
+
+use super::buckets::{Buckets, Rate};
+use crate::{
+    Result,
+    context::Context,
+    roles::Member,
+    settings::{Settings, WriteRate},
+};
+
+/// A key may make this many times as many requests, of any kind, as its user may write.
+const KEY_FACTOR: u32 = 10;
+const REFUSALS: Rate = Rate { burst: 100, refill: Duration::from_secs(2) };
+
+impl WriteRate {
+    fn times(self, factor: u32) -> Rate {
+        let refill = Duration::from_secs(60) / self.per_minute.max(1) / factor;
+        Rate { burst: i64::from(self.burst) * i64::from(factor), refill }
+    }
+}
+
+pub struct RateLimits {
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) buckets: Buckets,
+}
+
+impl RateLimits {
+    /// Counts one request against the caller's limits. The edges call it once for each.
+    pub fn admit(&self, caller: &Member, is_write: bool) -> Result<()> {
+        let tier = caller.workspace().tier;
+        let Some(rate) = self.settings.write_rates.of(tier) else { return Ok(()) };
+        if let Some(key) = caller.actor().key_id() {
+            self.take_token(&format!("key {key}"), rate.times(KEY_FACTOR), || {
+                let most = u64::from(rate.per_minute) * u64::from(KEY_FACTOR);
+                format!("An API key of the {tier} tier may make {most} requests a minute.")
+            })?;
+        }
+        // A read-only key's writes are refused anyway, and must not use up its user's.
+        if is_write && caller.editor().is_ok() {
+            // With the tier in its name, a new tier starts with a full bucket.
+            self.take_token(&format!("writes {tier} {}", caller.user().id), rate.times(1), || {
+                format!("The {tier} tier allows {} writing requests a minute.", rate.per_minute)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Counts a request that failed validation. Its error is the answer to give instead.
+    pub fn note_refusal(&self, from: IpAddr, caller: Option<&Member>) -> Result<()> {
+        if caller.is_some_and(|caller| caller.workspace().tier == Tier::Unlimited) {
+            return Ok(());
+        }
+        let why = || "Too many invalid requests have come from your address.".into();
+        Ok(self.take_token(&format!("refusals {}", subscriber(from)), REFUSALS, why)?)
+    }
+
+    pub(crate) fn take_token(
+        &self,
+        bucket: &str,
+        rate: Rate,
+        why: impl FnOnce() -> String,
+    ) -> Result<(), Problem> {
+        self.buckets.take(bucket, rate, self.context.now()).map_err(|seconds| {
+            let unit = if seconds == 1 { "second" } else { "seconds" };
+            let detail = format!("{} Try again in {seconds} {unit}.", why());
+            Problem::new(ProblemCode::RateLimited, detail).retry_after(seconds)
+        })
+    }
+
+    pub(crate) fn return_token(&self, bucket: &str, rate: Rate) {
+        self.buckets.give_back(bucket, rate);
+    }
+}
+
+/// What limits by address are kept under.
+pub fn subscriber(address: IpAddr) -> String {
+    match address.to_canonical() {
+        IpAddr::V4(address) => address.to_string(),
+        // One subscriber has a whole /64.
+        IpAddr::V6(address) => format!("{:x}", address.to_bits() >> 64),
+    }
+}

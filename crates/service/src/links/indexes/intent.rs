@@ -1,0 +1,116 @@
+//! The record that says "this link is about to change". It lives in `pending_writes`.
+
+use model::Timestamp;
+use store::{Row, Table, Version, Write, boxed};
+use tokio::task::coop::consume_budget;
+
+use super::{Indexes, backlog::Backlog, derived_rows, listing_rows};
+use crate::{
+    stored_link::{Identity, Record},
+    text::digest,
+};
+
+#[derive(Clone, Debug)]
+pub struct Intent {
+    /// Random, so that intents spread over Bigtable's key space.
+    pub key: String,
+    pub version: Version,
+    pub link: Identity,
+    pub at: Timestamp,
+    /// The digest of the destination before the change.
+    pub former: Option<String>,
+    /// The quota row that paid for a create. Whoever clears this, or removes the intent while it
+    /// is set and the link is missing, makes the refund, so there is at most one.
+    pub charged: Option<String>,
+    /// Only the clean-up that has to wait for late writes is left.
+    pub is_applied: bool,
+}
+
+impl Intent {
+    pub fn read(row: &Row) -> store::Result<Self> {
+        Ok(Self {
+            key: row.key.clone(),
+            version: row.version(),
+            link: Identity::read(row)?,
+            at: row.required("at")?,
+            former: row.optional("former_destination")?,
+            charged: row.optional("charged")?,
+            is_applied: row.required("is_applied")?,
+        })
+    }
+
+    /// The write that stores it as it now stands.
+    pub fn save(&mut self) -> Write {
+        self.version += 1;
+        (self.link.fields())
+            .text("at", self.at)
+            .optional("former_destination", self.former.as_ref())
+            .optional("charged", self.charged.as_ref())
+            .text("is_applied", self.is_applied)
+            .put(Table::PendingWrites, &self.key, self.version)
+    }
+
+    pub fn remove(&self) -> Write {
+        Write::delete(Table::PendingWrites, &self.key)
+    }
+}
+
+impl Indexes {
+    pub(crate) fn new_intent(&self, link: &Identity) -> Intent {
+        Intent {
+            key: self.context.random.base62(20),
+            version: 0,
+            link: link.clone(),
+            at: self.context.stamp(),
+            former: None,
+            charged: None,
+            is_applied: false,
+        }
+    }
+
+    /// Follows up a change that has reached `urls`. The change stands even if this fails.
+    #[boxed]
+    pub(crate) async fn follow_up(&self, record: &Record, mut intent: Intent) {
+        if let Err(error) = self.write_derived(record, intent.former.as_deref()).await {
+            tracing::warn!(%error, "a link's index is left to the reconciler");
+            return;
+        }
+        intent.is_applied = true;
+        // A late write, or an import's backlog, may yet bring back the row of a former destination.
+        let now = record.details.as_ref().map(|details| digest(&details.long_url));
+        let is_done = now.is_some() && (intent.former.is_none() || intent.former == now);
+        let write = if is_done { intent.remove() } else { intent.save() };
+        let store = self.store.clone();
+        // Nobody need wait for this: if it fails, the reconciler only repeats the work.
+        self.context.tasks.spawn(async move { store.write(write).await });
+    }
+
+    /// The same for new links, all at once. Their lookups go to the backlog, if there is one.
+    #[boxed]
+    pub(crate) async fn follow_up_creates(
+        &self,
+        created: &[(Record, Intent)],
+        backlog: Option<&Backlog>,
+    ) {
+        let links: Vec<_> = created.iter().map(|(link, _)| link).collect();
+        let rows = if backlog.is_some() { listing_rows } else { derived_rows };
+        let (mut writes, unwritten) = backlog.map(|it| it.notes_for(&links)).unwrap_or_default();
+        for link in links {
+            writes.extend(rows(link));
+            consume_budget().await;
+        }
+        // Links share their tags' rows.
+        writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
+        writes.dedup_by(|a, b| (a.table, &a.key) == (b.table, &b.key));
+        if let Err(error) = self.store.write_all(writes).await {
+            tracing::warn!(%error, "new links' indexes are left to the reconciler");
+            return;
+        }
+        if let Some(backlog) = backlog {
+            backlog.add(unwritten);
+        }
+        let removals = created.iter().map(|(_, intent)| intent.remove()).collect();
+        let store = self.store.clone();
+        self.context.tasks.spawn(async move { store.write_all(removals).await });
+    }
+}

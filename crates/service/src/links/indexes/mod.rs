@@ -1,0 +1,135 @@
+//! The rows that follow from a link's row in `urls`.
+
+mod backlog;
+mod check;
+mod intent;
+mod reconcile;
+mod search_text;
+
+use std::sync::Arc;
+
+use model::{LinkId, WorkspaceId};
+use store::{Fields, KeyRange, Store, Table, Write, boxed};
+
+pub use self::check::Disagreement;
+use self::search_text::folded_text;
+pub(crate) use self::{
+    backlog::Backlog,
+    intent::Intent,
+    search_text::{FOLDED, search_form, without_accents, without_case},
+};
+use super::quota::Quotas;
+use crate::{
+    Result,
+    context::Context,
+    stored_link::{Identity, Record, StoredLinks},
+    text::{digest, digest_bits, fold},
+};
+
+/// What leads to a live link from its id, and from its destination.
+pub struct Lookups {
+    pub id: LinkId,
+    owner: WorkspaceId,
+    /// Its digest.
+    pub destination: u128,
+    key: Box<str>,
+}
+
+impl Lookups {
+    pub fn of(Record { link, details, .. }: &Record) -> Option<Self> {
+        let destination = digest_bits(&details.as_ref()?.long_url);
+        Some(Self { id: link.id, owner: link.owner, destination, key: link.key().into() })
+    }
+
+    pub fn rows(&self) -> [Write; 2] {
+        [self.by_id(), self.by_destination()]
+    }
+
+    pub fn by_id(&self) -> Write {
+        Fields::new().text("key", &self.key).put(Table::LinkIds, self.id.to_string(), 1)
+    }
+
+    pub fn by_destination(&self) -> Write {
+        let key = destination_key(self.owner, &format!("{:032x}", self.destination), self.id);
+        Fields::new().text("key", &self.key).put(Table::Destinations, key, 1)
+    }
+
+    /// The bytes that it takes in memory.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.key.len()
+    }
+}
+
+/// The writes that make a link findable as it now stands, its index row first.
+pub fn derived_rows(record: &Record) -> Vec<Write> {
+    let mut writes = listing_rows(record);
+    writes.extend(Lookups::of(record).iter().flat_map(Lookups::rows));
+    writes
+}
+
+/// Those of them that its owner's list needs.
+pub fn listing_rows(record: &Record) -> Vec<Write> {
+    let Record { link, version, details, .. } = record;
+    // A deleted link's index row stays for a while, blank, to outrank a late retry of an edit.
+    let index = record.fields().text(FOLDED, folded_text(record));
+    let tags = details.iter().flat_map(|details| &details.tags).map(|tag| tag_row(link.owner, tag));
+    [index.put(Table::UserUrls, link.index_key(), *version)].into_iter().chain(tags).collect()
+}
+
+pub fn tag_row(owner: WorkspaceId, tag: &str) -> Write {
+    Fields::new().text("name", tag).put(Table::UserTags, tag_key(owner, tag), 1)
+}
+
+pub fn tag_key(owner: WorkspaceId, tag: &str) -> String {
+    format!("{owner}#{}", fold(tag))
+}
+
+/// An owner's links to one destination. Such a row is a hint, to be checked against `urls`.
+pub fn links_to(owner: WorkspaceId, long_url: &str) -> KeyRange {
+    KeyRange::under(format!("{owner}#{}", digest(long_url)))
+}
+
+fn destination_key(owner: WorkspaceId, digest: &str, link: LinkId) -> String {
+    format!("{owner}#{digest}#{link}")
+}
+
+#[derive(Clone)]
+pub struct Indexes {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) stored_links: Arc<StoredLinks>,
+    pub(crate) quotas: Arc<Quotas>,
+}
+
+impl Indexes {
+    /// Brings everything that follows from a link into line with it. `former` is the digest of
+    /// the destination that it had before. Safe to repeat.
+    #[boxed]
+    pub(crate) async fn write_derived(&self, record: &Record, former: Option<&str>) -> Result<()> {
+        let mut writes = derived_rows(record);
+        let Some(details) = &record.details else {
+            self.store.write_all(writes).await?;
+            return self.erase_traces(&record.link, former).await;
+        };
+        if let Some(former) = former.filter(|former| *former != digest(&details.long_url)) {
+            writes.push(Write::delete(
+                Table::Destinations,
+                destination_key(record.link.owner, former, record.link.id),
+            ));
+        }
+        Ok(self.store.write_all(writes).await?)
+    }
+
+    /// Removes what a deleted link leaves, apart from its index row.
+    async fn erase_traces(&self, link: &Identity, destination: Option<&str>) -> Result<()> {
+        let mut writes = vec![clicks::erasure(link.id, link.owner)];
+        let by_id = [Table::LinkIds, Table::LinkHealth];
+        writes.extend(by_id.map(|table| Write::delete(table, link.id.to_string())));
+        writes.extend(destination.map(|digest| {
+            Write::delete(Table::Destinations, destination_key(link.owner, digest, link.id))
+        }));
+        self.store.write_all(writes).await?;
+        self.stored_links.close_uses(link.id).await?;
+        Ok(self.store.delete_range(Table::LinkHistory, KeyRange::under(link.id)).await?)
+    }
+}

@@ -1,0 +1,138 @@
+//! Decides which index rows a listing wants, without decoding those that it does not.
+
+use std::sync::Arc;
+
+use model::{LinkQuery, LinkState, Problem, Timestamp, limits};
+use percent_encoding::percent_decode_str;
+use store::Row;
+
+use crate::{
+    Result,
+    links::indexes::{FOLDED, search_form, without_accents, without_case},
+    policy::Policy,
+    stored_link::{Code, Record},
+    text::fold,
+};
+
+const SEARCHED: [&str; 5] = ["code", "title", "long_url", "tags", FOLDED];
+
+/// A word of a search that reads as `https://s.example/menu`, `s.example/menu` or `/menu`.
+#[derive(Clone)]
+struct ShortUrl {
+    /// `None` for any, and `Some(None)` for the default one.
+    domain: Option<Option<String>>,
+    /// The start of a code, since the rest may be yet to be typed.
+    code: String,
+}
+
+impl ShortUrl {
+    fn read(word: &str, domain_of: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        let bare = word.strip_prefix("https://").or(word.strip_prefix("http://")).unwrap_or(word);
+        let (host, path) = bare.split_once('/')?;
+        let path = path.split(['?', '#']).next()?.trim_end_matches('/');
+        let code = search_form(&percent_decode_str(path).decode_utf8_lossy());
+        let domain = (!host.is_empty()).then(|| domain_of(host));
+        (!code.is_empty()).then_some(Self { domain, code })
+    }
+
+    fn names(&self, code: &Code) -> bool {
+        self.domain.as_ref().is_none_or(|domain| *domain == code.domain)
+            && search_form(&code.text).starts_with(&self.code)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Filter {
+    /// Each must occur somewhere, or be one of the link's short URLs.
+    words: Vec<(String, Option<ShortUrl>)>,
+    tag: Option<String>,
+    pub state: Option<LinkState>,
+    now: Timestamp,
+    policy: Arc<Policy>,
+    text: String,
+}
+
+impl Filter {
+    /// `domain_of` gives a host as codes have it: `None` for the default one.
+    pub fn new(
+        query: &LinkQuery,
+        now: Timestamp,
+        policy: Arc<Policy>,
+        domain_of: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, Problem> {
+        let given = [("q", &query.q, limits::SEARCH_CHARS), ("tag", &query.tag, limits::TAG_CHARS)];
+        for (name, text, most) in given {
+            if text.as_ref().is_some_and(|text| text.chars().count() > most) {
+                return Err(Problem::invalid(
+                    name,
+                    format!("`{name}` has at most {most} characters."),
+                ));
+            }
+        }
+        let words = without_case(query.q.as_deref().unwrap_or_default());
+        let word = |word: &str| (without_accents(word), ShortUrl::read(word, &domain_of));
+        Ok(Self {
+            words: words.split_whitespace().map(word).collect(),
+            tag: query.tag.as_deref().map(|tag| fold(tag.trim())).filter(|tag| !tag.is_empty()),
+            state: query.state,
+            now,
+            policy,
+            text: String::new(),
+        })
+    }
+
+    pub fn passes(&mut self, row: &Row) -> store::Result<bool> {
+        let text_of = |column| str::from_utf8(row.bytes(column)).unwrap_or_default();
+        if row.bytes("long_url").is_empty() {
+            return Ok(false);
+        }
+        if let Some(tag) = &self.tag
+            && !text_of("tags").split(',').any(|held| fold(held) == *tag)
+        {
+            return Ok(false);
+        }
+        if let Some(state) = self.state
+            && !self.may_be_in(state, row)?
+        {
+            return Ok(false);
+        }
+        if !self.words.is_empty() {
+            self.text.clear();
+            self.text.extend(SEARCHED.into_iter().flat_map(|column| [text_of(column), "\n"]));
+            self.text.make_ascii_lowercase();
+            if !self.text.is_ascii() {
+                self.text = without_accents(&self.text);
+            }
+        }
+        for (_, url) in self.words.iter().filter(|(word, _)| !self.text.contains(word)) {
+            // The text has every code, so few rows need decoding.
+            let Some(url) = url.as_ref().filter(|url| self.text.contains(&url.code)) else {
+                return Ok(false);
+            };
+            if !Record::read(row)?.codes().iter().any(|code| url.names(code)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// A link with a limit may be active or used up: its row does not say which.
+    fn may_be_in(&self, wanted: LinkState, row: &Row) -> store::Result<bool> {
+        if ["options", "blocked"].iter().all(|column| row.bytes(column).is_empty())
+            && self.policy.blocked_hosts() == 0
+        {
+            return Ok(wanted
+                == LinkState::of(
+                    row.required("is_active")?,
+                    row.optional("expires_at")?,
+                    self.now,
+                ));
+        }
+        let record = Record::read(row)?;
+        Ok(match record.details.as_ref().map(|details| details.state(self.now)) {
+            _ if self.policy.why_blocked(&record).is_some() => wanted == LinkState::Blocked,
+            Some(LinkState::Active) if wanted == LinkState::UsedUp => record.max_clicks().is_some(),
+            state => state == Some(wanted),
+        })
+    }
+}

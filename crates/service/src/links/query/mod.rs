@@ -1,0 +1,117 @@
+//! Finding one link, and showing links to their owner.
+
+mod cursor;
+mod filter;
+mod history;
+mod list;
+mod qr;
+
+use std::sync::Arc;
+
+use clicks::{LinkCounts, Reports};
+use model::{Link, ShortCode};
+use store::{Store, boxed};
+
+pub use self::qr::QrCode;
+pub(crate) use self::{filter::Filter, history::keep_in_history};
+use crate::{
+    Result,
+    context::Context,
+    policy::Policies,
+    roles::Member,
+    settings::Settings,
+    stored_link::{Code, Details, Record, StoredLinks, no_such_link},
+};
+
+pub struct LinkFinder {
+    pub(crate) store: Store,
+    pub(crate) context: Context,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) reports: Arc<Reports>,
+    pub(crate) stored_links: Arc<StoredLinks>,
+    pub(crate) policies: Arc<Policies>,
+}
+
+impl LinkFinder {
+    /// Here and in every use case, `code` is a [`model::link_name`] of any of the link's codes.
+    #[boxed]
+    pub async fn get(&self, caller: &Member, code: &str) -> Result<Link> {
+        self.present_counted(self.stored_links.own(caller.workspace(), code).await?.1).await
+    }
+
+    #[boxed]
+    pub(crate) async fn present_counted(&self, record: Record) -> Result<Link> {
+        Ok(self.present_all(vec![record]).await?.pop().ok_or_else(no_such_link)?)
+    }
+
+    /// With all that is kept apart from their rows.
+    #[boxed]
+    pub(crate) async fn present_all(&self, records: Vec<Record>) -> Result<Vec<Link>> {
+        let ids: Vec<_> = records.iter().map(|record| record.link.id).collect();
+        let limited = records.iter().filter(|record| record.max_clicks().is_some());
+        let limited = limited.map(|record| record.link.id).collect();
+        let (counts, uses, broken, policy) = tokio::join!(
+            self.reports.counts(&ids, self.context.now()),
+            self.stored_links.uses(limited),
+            self.stored_links.broken(&records),
+            self.policies.current(),
+        );
+        let (uses, mut broken, policy) = (uses?, broken?, policy?);
+        let present = |(record, counts): (Record, LinkCounts)| {
+            let (id, blocked) = (record.link.id, policy.why_blocked(&record));
+            let link = self.present(record, counts)?;
+            Ok(Link {
+                used_clicks: uses.get(&id).copied(),
+                broken: broken.remove(&id),
+                blocked,
+                ..link
+            })
+        };
+        records.into_iter().zip(counts?).map(present).collect()
+    }
+
+    /// Enough for a link that has just been made.
+    pub(crate) fn present(&self, record: Record, counts: LinkCounts) -> Result<Link> {
+        let show = |code: &Code| ShortCode {
+            short_code: code.text.clone(),
+            domain: code.domain.clone(),
+            short_url: code.short_url(&self.settings.base_url),
+            is_case_sensitive: !code.is_caseless,
+        };
+        let ShortCode { short_code, domain, short_url, .. } = show(record.shown_code());
+        let Details {
+            long_url,
+            codes,
+            title,
+            note,
+            tags,
+            expires_at,
+            is_active,
+            earlier_clicks,
+            extras,
+        } = record.details.ok_or_else(no_such_link)?;
+        Ok(Link {
+            short_code,
+            domain,
+            short_url,
+            codes: codes.iter().map(show).collect(),
+            long_url,
+            title,
+            note,
+            tags,
+            created_at: record.link.created_at,
+            expires_at,
+            is_active,
+            has_password: extras.password_hash.is_some(),
+            used_clicks: extras.options.max_clicks.map(|_| 0),
+            options: extras.options,
+            blocked: record.blocked,
+            broken: None,
+            click_count: counts.clicks + earlier_clicks,
+            earlier_clicks,
+            last_clicked_at: counts.last_click,
+            recent_clicks: counts.recent,
+            version: record.version,
+        })
+    }
+}

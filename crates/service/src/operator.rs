@@ -1,0 +1,137 @@
+//! What only the command line can do with users.
+
+use std::sync::Arc;
+
+use model::{
+    Tier, User,
+    admin::{ManagedUser, UserPatch},
+};
+use store::{KeyRange, Store, Table, boxed};
+
+use crate::{
+    Result,
+    audit::AuditLog,
+    lifecycle::{AccountRemoval, LinkDisposition, UserUpdater},
+    roles::{Actor, Credential, Operator},
+    users::{Account, NewUser, Users, checked_name},
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct UserChange {
+    pub name: Option<String>,
+    /// Also ends all their sessions.
+    pub password: Option<String>,
+    pub is_admin: Option<bool>,
+    pub is_suspended: Option<bool>,
+    pub tier: Option<Tier>,
+}
+
+pub struct OperatorCommands {
+    pub(crate) store: Store,
+    pub(crate) audit: Arc<AuditLog>,
+    pub(crate) users: Arc<Users>,
+    pub(crate) user_updater: Arc<UserUpdater>,
+    pub(crate) account_removal: Arc<AccountRemoval>,
+}
+
+impl OperatorCommands {
+    #[boxed]
+    pub async fn add_user(&self, _: &Operator, new: NewUser) -> Result<User> {
+        Ok(self.users.insert_account(self.users.draft_account(new).await?).await?.user)
+    }
+
+    /// Oldest first.
+    #[boxed]
+    pub async fn users(&self, _: &Operator) -> Result<Vec<ManagedUser>> {
+        let mut users = Vec::new();
+        let mut pages = self.store.patient().pages(Table::Users, KeyRange::all(), 1000);
+        while let Some(rows) = pages.next().await? {
+            for row in &rows {
+                users.extend(Account::read(row)?.map(Account::into_managed));
+            }
+        }
+        users.sort_by_key(|managed| managed.user.created_at);
+        Ok(users)
+    }
+
+    #[boxed]
+    pub async fn change_user(
+        &self,
+        operator: &Operator,
+        email: &str,
+        change: UserChange,
+    ) -> Result<ManagedUser> {
+        let before = self.users.account_named(email).await?.user;
+        let id = before.id;
+        let UserChange { name, password, is_admin, tier, is_suspended } = change;
+        let name = name.as_deref().map(checked_name).transpose()?;
+        let hash = self.users.hash_local_password(password).await?;
+        let changed = self.users.change_account(id, |account| {
+            account.user.name = name.clone().unwrap_or(account.user.name.take());
+            if hash.is_some() {
+                account.set_password(hash.clone());
+            }
+        });
+        if changed.await?.user.name != before.name {
+            self.audit.record_about_user(operator.admin(), "changed the name of", id).await?;
+        }
+        if hash.is_some() {
+            self.audit.record_about_user(operator.admin(), "set the password of", id).await?;
+        }
+        self.user_updater
+            .update(operator.user_admin(), id, UserPatch { tier, is_admin, is_suspended })
+            .await
+    }
+
+    /// Lets the command line call any use case as this user.
+    #[boxed]
+    pub async fn act_as(&self, _: &Operator, email: &str) -> Result<Actor> {
+        self.users.account_named(email).await?.into_actor(Credential::CommandLine)
+    }
+
+    /// Ends a user's access and blanks their row. Their links go on redirecting,
+    /// since they may be printed somewhere, unless `delete_links`.
+    #[boxed]
+    pub async fn remove_user(
+        &self,
+        operator: &Operator,
+        email: &str,
+        delete_links: bool,
+    ) -> Result<()> {
+        let disposition = if delete_links { LinkDisposition::Erase } else { LinkDisposition::Keep };
+        if self.account_removal.resume(email, disposition).await? {
+            return Ok(());
+        }
+        let removed = self.users.account_named(email).await?;
+        self.account_removal
+            .begin_and_wait(
+                operator.admin().actor(),
+                removed,
+                disposition,
+                Some(operator.admin().clone()),
+            )
+            .await
+            .map(drop)
+    }
+
+    /// [`Self::remove_user`], with a new owner.
+    #[boxed]
+    pub async fn hand_over_user(
+        &self,
+        operator: &Operator,
+        email: &str,
+        new_owner: &str,
+    ) -> Result<()> {
+        if self
+            .account_removal
+            .resume(email, LinkDisposition::HandTo(self.users.id_of(new_owner).await?))
+            .await?
+        {
+            return Ok(());
+        }
+        self.account_removal
+            .remove(operator.user_admin(), self.users.id_of(email).await?, Some(new_owner))
+            .await
+            .map(drop)
+    }
+}

@@ -1,0 +1,287 @@
+//! Builds each feature from those before it.
+
+use std::sync::Arc;
+
+use clicks::Reports;
+use model::{Clock, Random, Timestamp};
+use store::{Store, boxed};
+use tokio_util::task::TaskTracker;
+
+use crate::{
+    Result,
+    audit::AuditLog,
+    auth::{
+        ApiKeys, Firebase, FirebaseAccounts, FirebaseSignIn, Invitations, Joining, ResetLinks,
+        Sessions, Setup, SignIn,
+    },
+    checks::DestinationChecks,
+    context::Context,
+    domains::Domains,
+    job_store::JobStore,
+    jobs::JobRunner,
+    lifecycle::{AccountRemoval, CleanUp, DataExport, UserUpdater},
+    limits::{Buckets, MemoryBudgets, RateLimits},
+    links::{
+        Codes, GroupWriter, Indexes, LinkCreator, LinkFinder, LinkImporter, LinkUpdater,
+        LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
+    },
+    moderation::{AbuseReports, AdminLog, Blocklist, LinkModeration},
+    operator::OperatorCommands,
+    passwords::Passwords,
+    policy::{HeldPolicy, Policies},
+    redirects::{AccessChecks, Redirects},
+    screening::Screening,
+    settings::Settings,
+    stats::Statistics,
+    stored_link::{Changes, Counters, StoredLinks},
+    transfer::{Exporter, ImportPermits, Importer},
+    users::Users,
+    workspaces::Workspaces,
+};
+
+/// One instance of YouRL, as the dashboard, REST and the command line see it. No feature holds it.
+#[derive(Clone)]
+pub struct Service {
+    pub settings: Arc<Settings>,
+    pub rate_limits: Arc<RateLimits>,
+    pub memory: Arc<MemoryBudgets>,
+    pub jobs: Arc<JobStore>,
+    pub users: Arc<Users>,
+    pub workspaces: Arc<Workspaces>,
+    pub sessions: Arc<Sessions>,
+    pub api_keys: Arc<ApiKeys>,
+    pub invitations: Arc<Invitations>,
+    pub joining: Arc<Joining>,
+    pub firebase_sign_in: Arc<FirebaseSignIn>,
+    pub reset_links: Arc<ResetLinks>,
+    pub setup: Arc<Setup>,
+    pub sign_in: Arc<SignIn>,
+    pub policies: Arc<Policies>,
+    pub redirects: Arc<Redirects>,
+    pub access_checks: Arc<AccessChecks>,
+    pub quotas: Arc<Quotas>,
+    pub indexes: Arc<Indexes>,
+    pub codes: Arc<Codes>,
+    pub link_finder: Arc<LinkFinder>,
+    pub link_updater: Arc<LinkUpdater>,
+    pub link_creator: Arc<LinkCreator>,
+    pub tags: Arc<Tags>,
+    pub stats: Arc<Statistics>,
+    pub exporter: Arc<Exporter>,
+    pub importer: Arc<Importer>,
+    pub checks: Arc<DestinationChecks>,
+    pub domains: Arc<Domains>,
+    pub blocklist: Arc<Blocklist>,
+    pub link_moderation: Arc<LinkModeration>,
+    pub abuse_reports: Arc<AbuseReports>,
+    pub admin_log: Arc<AdminLog>,
+    pub user_updater: Arc<UserUpdater>,
+    pub account_removal: Arc<AccountRemoval>,
+    pub data_export: Arc<DataExport>,
+    pub clean_up: Arc<CleanUp>,
+    pub operator: Arc<OperatorCommands>,
+    pub job_runner: Arc<JobRunner>,
+    pub(crate) stored_links: Arc<StoredLinks>,
+    store: Store,
+    context: Context,
+}
+
+/// A feature with a handle on each of the parts that it uses, and then with any state of its own.
+macro_rules! feature {
+    ($name:ident: $($part:ident)* $(, $field:ident: $state:expr)*) => {
+        Arc::new($name { $($part: Clone::clone(&$part),)* $($field: $state,)* })
+    };
+}
+
+impl Service {
+    /// Without `firebase`, accounts are local.
+    pub fn new(
+        store: Store,
+        settings: Settings,
+        firebase: Option<Firebase>,
+        clock: Clock,
+        random: Random,
+    ) -> Self {
+        let (settings, uses_firebase) = (Arc::new(settings), firebase.is_some());
+        let context = Context { clock, random, tasks: TaskTracker::new() };
+        let reports = Arc::new(Reports::new(store.clone()));
+        let changes = Arc::new(Changes::new(store.has_replicas()));
+
+        let audit = feature!(AuditLog: store context);
+        let rate_limits = feature!(RateLimits: context settings, buckets: Buckets::default());
+        let memory = Arc::new(MemoryBudgets::default());
+        let passwords = Arc::new(Passwords::default());
+        let jobs = feature!(JobStore: store context);
+        let users = feature!(Users: store context passwords uses_firebase);
+        let workspaces = feature!(Workspaces: store users);
+        let counters = feature!(Counters: store context, waiting: Arc::default());
+        let stored_links = feature!(StoredLinks: store context settings changes counters);
+        let firebase_accounts = feature!(FirebaseAccounts: settings users, firebase: firebase);
+        let sessions = feature!(Sessions: store context users firebase_accounts);
+        let api_keys = feature!(ApiKeys: store context users firebase_accounts);
+        let invitations = feature!(Invitations: store context settings audit users);
+        let joining = feature!(Joining:
+            context settings rate_limits users firebase_accounts sessions invitations
+        );
+        let firebase_sign_in = feature!(FirebaseSignIn:
+            context settings rate_limits users firebase_accounts sessions joining
+        );
+        let reset_links = feature!(ResetLinks:
+            store context settings audit passwords users sessions uses_firebase
+        );
+        let setup = feature!(Setup: store context settings users sessions uses_firebase);
+        let sign_in = feature!(SignIn:
+            context settings rate_limits passwords users firebase_accounts sessions firebase_sign_in
+        );
+        let policies = feature!(Policies:
+            store context settings changes, held: HeldPolicy::default()
+        );
+        let screening = Arc::new(Screening::new(&settings, context.clock.clone()));
+        let redirects = Arc::new(Redirects::new(
+            store.clone(),
+            changes.clone(),
+            policies.clone(),
+            context.clock.clone(),
+            &settings,
+        ));
+        let access_checks = feature!(AccessChecks: settings rate_limits passwords stored_links);
+        let quotas = feature!(Quotas: store context settings counters);
+        let indexes = feature!(Indexes: store context stored_links quotas);
+        let codes = feature!(Codes: store context stored_links policies);
+        let seeds = feature!(Seeds: store context passwords);
+        let link_validator = feature!(LinkValidator:
+            context settings passwords policies screening
+        );
+        let link_finder = feature!(LinkFinder:
+            store context settings reports stored_links policies
+        );
+        let link_updater = feature!(LinkUpdater:
+            store context settings changes stored_links policies indexes codes link_validator
+            link_finder
+        );
+        let title_queue = Arc::new(TitleQueue::new(&settings));
+        let group_writer = feature!(GroupWriter:
+            store context stored_links quotas indexes codes, creation_times: Arc::default()
+        );
+        let link_creator = feature!(LinkCreator:
+            store context settings rate_limits stored_links policies seeds link_validator
+            link_finder title_queue group_writer, reuse_locks: ReuseLocks::default()
+        );
+        let link_importer = feature!(LinkImporter:
+            store context reports stored_links policies codes seeds link_validator link_updater
+            group_writer
+        );
+        let tags = feature!(Tags: store jobs link_finder link_updater);
+        let stats = feature!(Statistics: context settings reports stored_links);
+        let exporter = feature!(Exporter: link_finder);
+        let importer = feature!(Importer:
+            context settings memory jobs policies quotas indexes link_importer,
+            permits: ImportPermits::default()
+        );
+        let checks = feature!(DestinationChecks:
+            store context settings reports stored_links link_updater title_queue
+        );
+        let domains = feature!(Domains:
+            store context settings audit users workspaces policies screening
+        );
+        let blocklist = feature!(Blocklist: store context audit policies);
+        let link_moderation = feature!(LinkModeration:
+            context audit users workspaces stored_links policies redirects link_finder link_updater
+        );
+        let abuse_reports = feature!(AbuseReports:
+            store context audit rate_limits workspaces stored_links link_moderation
+        );
+        let admin_log = feature!(AdminLog: store context users);
+        let user_updater = feature!(UserUpdater:
+            store context audit users invitations reset_links policies
+        );
+        let account_removal = feature!(AccountRemoval:
+            store context audit jobs users workspaces invitations sign_in policies indexes
+            link_updater tags abuse_reports user_updater
+        );
+        let data_export = feature!(DataExport:
+            context sessions api_keys quotas link_finder tags stats
+        );
+        let clean_up = feature!(CleanUp:
+            store context jobs sessions invitations reset_links abuse_reports user_updater
+            account_removal
+        );
+        let operator = feature!(OperatorCommands: store audit users user_updater account_removal);
+        let job_runner = feature!(JobRunner: store jobs tags account_removal);
+
+        Self {
+            settings,
+            rate_limits,
+            memory,
+            jobs,
+            users,
+            workspaces,
+            sessions,
+            api_keys,
+            invitations,
+            joining,
+            firebase_sign_in,
+            reset_links,
+            setup,
+            sign_in,
+            policies,
+            redirects,
+            access_checks,
+            quotas,
+            indexes,
+            codes,
+            link_finder,
+            link_updater,
+            link_creator,
+            tags,
+            stats,
+            exporter,
+            importer,
+            checks,
+            domains,
+            blocklist,
+            link_moderation,
+            abuse_reports,
+            admin_log,
+            user_updater,
+            account_removal,
+            data_export,
+            clean_up,
+            operator,
+            job_runner,
+            stored_links,
+            store,
+            context,
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.context.now()
+    }
+
+    /// Succeeds if the store that redirects read from can be reached.
+    #[boxed]
+    pub async fn check_store(&self) -> Result<()> {
+        Ok(self.store.nearest().format().await.map(drop)?)
+    }
+
+    /// A server's work between requests. It never returns, and may be dropped at any point.
+    #[boxed]
+    pub async fn keep_working(&self) {
+        tokio::join!(
+            self.indexes.keep_reconciling(),
+            self.policies.keep_fresh(),
+            self.clean_up.keep_running(),
+            self.job_runner.keep_resuming(),
+            self.checks.keep_checking()
+        );
+    }
+
+    /// Waits for the writes that go on after their caller has gone or been answered.
+    pub async fn finish_writes(&self) {
+        let tasks = &self.context.tasks;
+        tasks.close();
+        tasks.wait().await;
+        tasks.reopen();
+    }
+}

@@ -1,0 +1,121 @@
+//! The operator's choices.
+
+use std::{fmt, path::PathBuf, time::Duration};
+
+use model::Tier;
+use url::Url;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// An origin. Every URL that the service gives out starts with it.
+    pub base_url: Url,
+    pub cache_ttl: Duration,
+    pub cache_bytes: u64,
+    pub daily_links: DailyLinks,
+    pub allow_private_destinations: bool,
+    /// Anyone with a verified Firebase address gets an account.
+    pub open_sign_up: bool,
+    /// Admins can give out invitation links.
+    pub invitations: bool,
+    /// Links can be made without an account.
+    pub allow_anonymous: bool,
+    pub write_rates: WriteRates,
+    /// Schemes that destinations may have besides http and https, in lower case.
+    pub extra_schemes: Vec<String>,
+    pub safe_browsing: Option<SafeBrowsing>,
+    /// Fetch new links' titles, and recheck the destinations of clicked ones.
+    pub check_destinations: bool,
+    /// Where uploads wait while they are read.
+    pub spool_dir: PathBuf,
+}
+
+impl Settings {
+    /// The defaults.
+    pub fn new(base_url: Url) -> Self {
+        Self {
+            base_url,
+            cache_ttl: Duration::from_secs(30),
+            cache_bytes: 64 << 20,
+            daily_links: DailyLinks::DEFAULT,
+            allow_private_destinations: false,
+            open_sign_up: false,
+            invitations: false,
+            allow_anonymous: false,
+            write_rates: WriteRates::DEFAULT,
+            extra_schemes: Vec::new(),
+            safe_browsing: None,
+            check_destinations: false,
+            spool_dir: std::env::temp_dir(),
+        }
+    }
+
+    /// `path`, which starts with `/`, on this service.
+    pub fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.base_url.as_str().trim_end_matches('/'))
+    }
+
+    pub(crate) fn takes_invitations(&self) -> bool {
+        self.invitations || self.open_sign_up
+    }
+}
+
+/// How many links a user may create on one UTC day.
+#[derive(Clone, Copy, Debug)]
+pub struct DailyLinks {
+    pub free: u64,
+    pub pro: u64,
+}
+
+impl DailyLinks {
+    pub const DEFAULT: Self = Self { free: 1000, pro: 100_000 };
+
+    pub(crate) fn of(self, tier: Tier) -> Option<u64> {
+        match tier {
+            Tier::Free => Some(self.free),
+            Tier::Pro => Some(self.pro),
+            Tier::Unlimited => None,
+        }
+    }
+}
+
+/// How many writing requests a user may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WriteRate {
+    pub per_minute: u32,
+    pub burst: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WriteRates {
+    pub free: WriteRate,
+    pub pro: WriteRate,
+}
+
+impl WriteRates {
+    pub const DEFAULT: Self = Self {
+        free: WriteRate { per_minute: 60, burst: 100 },
+        pro: WriteRate { per_minute: 1200, burst: 2000 },
+    };
+
+    pub(crate) fn of(self, tier: Tier) -> Option<WriteRate> {
+        match tier {
+            Tier::Free => Some(self.free),
+            Tier::Pro => Some(self.pro),
+            Tier::Unlimited => None,
+        }
+    }
+}
+
+/// How to reach the Safe Browsing API.
+#[derive(Clone)]
+pub struct SafeBrowsing {
+    pub api_key: String,
+    /// An origin to use in place of Google's.
+    pub endpoint: Option<String>,
+}
+
+impl fmt::Debug for SafeBrowsing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SafeBrowsing").field("endpoint", &self.endpoint).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,185 @@
+//! A link as it is stored. Its rows in `urls`, `user_urls` and `link_history` have these columns.
+
+use model::{LinkId, Timestamp, WorkspaceId};
+use serde::{Serialize, de::DeserializeOwned};
+use store::{Fields, Row, Version};
+
+use super::{
+    code::Code,
+    details::{Details, Extras},
+};
+
+/// What never changes about a link, and outlives its deletion.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    pub id: LinkId,
+    pub owner: WorkspaceId,
+    /// The code whose row this is: for a link, its first.
+    pub code: Code,
+    pub created_at: Timestamp,
+    /// How many links had this row before it, and were deleted.
+    pub generation: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub link: Identity,
+    pub version: Version,
+    pub updated_at: Timestamp,
+    pub updated_by: String,
+    /// `None` once it is deleted, and for a pointer. The row stays, to keep the code reserved.
+    pub details: Option<Details>,
+    /// An admin's reason. It stands apart from the details, so no edit or delete lifts it.
+    pub blocked: Option<String>,
+    pub pointer: Option<Pointer>,
+}
+
+/// What the row of a further code holds. The code works only while the link lists it, so adding
+/// or removing one takes effect in a single write, that of the link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    /// The link's key.
+    pub key: String,
+    /// The version of the link that was to list it. Until the link has reached that, it may yet.
+    pub listed_from: Version,
+}
+
+impl Identity {
+    pub fn read(row: &Row) -> store::Result<Self> {
+        Ok(Self {
+            id: row.required("link_id")?,
+            owner: row.required("owner_user_id")?,
+            code: Code {
+                text: row.required("code")?,
+                domain: row.optional("domain")?,
+                is_caseless: row.required("is_caseless")?,
+            },
+            created_at: row.required("created_at")?,
+            generation: row.required("generation")?,
+        })
+    }
+
+    pub fn fields(&self) -> Fields {
+        Fields::new()
+            .text("link_id", self.id)
+            .text("owner_user_id", self.owner)
+            .text("code", &self.code.text)
+            .optional("domain", self.code.domain.as_ref())
+            .text("is_caseless", self.code.is_caseless)
+            .text("created_at", self.created_at)
+            .text("generation", self.generation)
+    }
+
+    /// Its key in `urls`.
+    pub fn key(&self) -> String {
+        self.code.key()
+    }
+
+    /// Its key in `user_urls`, where the newest comes first.
+    pub fn index_key(&self) -> String {
+        let reverse = i64::MAX - self.created_at.as_millisecond().max(0);
+        format!("{}#{reverse:019}#{}", self.owner, self.code.name())
+    }
+}
+
+impl Record {
+    pub fn read(row: &Row) -> store::Result<Self> {
+        let link = Identity::read(row)?;
+        let details = |long_url| -> store::Result<Details> {
+            let tags: Option<String> = row.optional("tags")?;
+            Ok(Details {
+                long_url,
+                codes: from_json(row, "codes")?.unwrap_or_else(|| vec![link.code.clone()]),
+                title: row.optional("title")?,
+                note: row.optional("note")?,
+                tags: tags.iter().flat_map(|tags| tags.split(',')).map(String::from).collect(),
+                expires_at: row.optional("expires_at")?,
+                is_active: row.required("is_active")?,
+                earlier_clicks: earlier_clicks(row)?,
+                extras: from_json(row, "options")?.unwrap_or_default(),
+            })
+        };
+        let pointer = |text: String| {
+            let (version, key) = text.split_once(' ')?;
+            Some(Pointer { key: key.to_owned(), listed_from: version.parse().ok()? })
+        };
+        let pointer = row.optional("points_to")?.map(pointer);
+        Ok(Self {
+            version: row.version(),
+            updated_at: row.required("updated_at")?,
+            updated_by: row.optional("updated_by")?.unwrap_or_default(),
+            details: row.optional("long_url")?.map(details).transpose()?,
+            blocked: row.optional("blocked")?,
+            pointer: pointer
+                .map(|read| read.ok_or_else(|| row.damaged("points_to")))
+                .transpose()?,
+            link,
+        })
+    }
+
+    /// Every column, so that nothing of an earlier version shows through.
+    pub fn fields(&self) -> Fields {
+        let blank = Details::default();
+        let Details {
+            long_url,
+            codes,
+            title,
+            note,
+            tags,
+            expires_at,
+            is_active,
+            earlier_clicks,
+            extras,
+        } = self.details.as_ref().unwrap_or(&blank);
+        let has_other_codes = codes.iter().any(|code| *code != self.link.code);
+        let pointer = self.pointer.as_ref().map(|to| format!("{} {}", to.listed_from, to.key));
+        (self.link.fields())
+            .text("updated_at", self.updated_at)
+            .text("updated_by", &self.updated_by)
+            .text("long_url", long_url)
+            .optional("title", title.as_ref())
+            .optional("note", note.as_ref())
+            .text("tags", tags.join(","))
+            .optional("expires_at", *expires_at)
+            .text("is_active", is_active)
+            .optional("codes", has_other_codes.then(|| json(codes)))
+            .optional("options", (*extras != Extras::default()).then(|| json(extras)))
+            .optional("earlier_clicks", Some(*earlier_clicks).filter(|clicks| *clicks > 0))
+            .optional("blocked", self.blocked.as_ref())
+            .optional("points_to", pointer)
+    }
+
+    /// The codes that lead to it, the one that it is shown under first.
+    pub fn codes(&self) -> &[Code] {
+        self.details.as_ref().map_or(&[], |details| &details.codes)
+    }
+
+    pub fn shown_code(&self) -> &Code {
+        self.codes().first().unwrap_or(&self.link.code)
+    }
+
+    pub fn max_clicks(&self) -> Option<u64> {
+        self.details.as_ref()?.extras.options.max_clicks
+    }
+
+    /// Whether the row with this key leads here.
+    pub fn answers_to(&self, key: &str) -> bool {
+        self.codes().iter().any(|code| code.key() == key)
+    }
+}
+
+pub fn earlier_clicks(row: &Row) -> store::Result<u64> {
+    Ok(row.optional("earlier_clicks")?.unwrap_or(0))
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row, column: &str) -> store::Result<Option<T>> {
+    match row.bytes(column) {
+        [] => Ok(None),
+        bytes => serde_json::from_slice(bytes).map_err(|_| row.damaged(column)),
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    // Only a map whose keys are not strings can fail, and these have none.
+    serde_json::to_string(value).unwrap_or_default()
+}
