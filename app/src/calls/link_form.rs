@@ -108,24 +108,48 @@ mod reading {
 
         /// Adds what was typed. Of the password it tells only that there was one.
         pub fn kept_in(&self, failure: Failure) -> Failure {
-            let typed: [(&str, &str); 17] = [
-                ("had_password", if self.password.is_empty() { "" } else { "on" }),
-                ("remove_password", &self.remove_password),
-                ("confirm", &self.confirm),
-                ("forward_query", &self.forward_query),
-                ("forward_path", &self.forward_path),
-                ("redirect_status", &self.redirect_status),
-                ("max_clicks", &self.max_clicks),
-                ("starts_at", &self.starts_at),
-                ("expiry", &self.expiry),
-                ("expires_at", &self.expires_at),
-                ("domain", &self.domain),
-                ("alias", &self.alias),
-                ("tags", &self.tags),
-                ("long_url", &self.long_url),
-                ("fallback_url", &self.fallback_url),
-                ("title", &self.title),
-                ("note", &self.note),
+            let Self {
+                password,
+                remove_password,
+                confirm,
+                forward_query,
+                forward_path,
+                redirect_status,
+                max_clicks,
+                starts_at,
+                expiry,
+                expires_at,
+                domain,
+                alias,
+                tags,
+                long_url,
+                fallback_url,
+                title,
+                note,
+                lines: _,
+                campaign: _,
+                attempt: _,
+                zone: _,
+                routing: _,
+            } = self;
+            let typed: [(&str, &str); _] = [
+                ("had_password", if password.is_empty() { "" } else { "on" }),
+                ("remove_password", remove_password),
+                ("confirm", confirm),
+                ("forward_query", forward_query),
+                ("forward_path", forward_path),
+                ("redirect_status", redirect_status),
+                ("max_clicks", max_clicks),
+                ("starts_at", starts_at),
+                ("expiry", expiry),
+                ("expires_at", expires_at),
+                ("domain", domain),
+                ("alias", alias),
+                ("tags", tags),
+                ("long_url", long_url),
+                ("fallback_url", fallback_url),
+                ("title", title),
+                ("note", note),
             ];
             keeping(failure, &typed)
         }
@@ -206,11 +230,11 @@ mod reading {
     fn urls_of<'a>(targets: &'a Targets, fallback: &'a str) -> Vec<(String, &'a str)> {
         let mut urls =
             vec![("long_url".into(), targets.long_url.as_str()), ("fallback_url".into(), fallback)];
-        for (place, rule) in targets.rules.iter().enumerate() {
-            urls.push((format!("rules[{place}].long_url"), rule.long_url.as_str()));
+        for (index, rule) in targets.rules.iter().enumerate() {
+            urls.push((format!("rules[{index}].long_url"), rule.long_url.as_str()));
         }
-        for (place, variant) in targets.variants.iter().enumerate() {
-            urls.push((format!("variants[{place}].long_url"), variant.long_url.as_str()));
+        for (index, variant) in targets.variants.iter().enumerate() {
+            urls.push((format!("variants[{index}].long_url"), variant.long_url.as_str()));
         }
         urls
     }
@@ -229,12 +253,12 @@ mod reading {
         let is_wrong = |code: &&String| {
             countries::is_unassigned(code) && !stored.iter().any(|rule| rule.country.contains(code))
         };
-        for (place, rule) in rules.iter().enumerate() {
+        for (index, rule) in rules.iter().enumerate() {
             if let Some(code) = rule.country.iter().find(is_wrong) {
                 let detail = format!(
                     "No country has the code {code}. The United Kingdom is GB, and the United States US."
                 );
-                return Err(Problem::invalid(&format!("rules[{place}].country"), detail));
+                return Err(Problem::invalid(&format!("rules[{index}].country"), detail));
             }
         }
         Ok(())

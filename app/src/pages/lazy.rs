@@ -8,10 +8,13 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use leptos::{either::Either, ev, prelude::*, task::spawn_local};
+use leptos::{ev, prelude::*, task::spawn_local};
 use wasm_split_helpers::SplitLoaderError;
 
-use crate::{browser, components::Skeleton};
+use crate::{
+    browser,
+    components::{Notice, Skeleton, Tone},
+};
 
 pub type Loaded = Result<fn() -> AnyView, SplitLoaderError>;
 
@@ -52,21 +55,28 @@ pub fn show(
 }
 
 fn show_when_loaded(loading: Pin<Box<dyn Future<Output = Loaded>>>) -> AnyView {
-    let loaded = RwSignal::new(None::<fn() -> AnyView>);
+    let loaded = RwSignal::new(None::<Option<fn() -> AnyView>>);
     // Some browsers fail every fetch as they start to leave, and a reload would keep them here.
     let is_leaving = StoredValue::new(false);
     browser::listen(ev::beforeunload, move |_| is_leaving.set_value(true));
     spawn_local(async move {
-        match loading.await {
-            Ok(page) => _ = loaded.try_set(Some(page)),
-            // The network is down, or the server now has another release's chunks.
-            Err(_) if is_leaving.try_get_value() == Some(false) => _ = window().location().reload(),
-            Err(_) => {}
+        let page = loading.await.ok();
+        // The network is down, or the server now has another release's chunks.
+        if page.is_none() && is_leaving.try_get_value() == Some(false) {
+            _ = window().location().reload();
+        } else {
+            loaded.try_set(Some(page));
         }
     });
     let content = move || match loaded.get() {
-        Some(page) => Either::Left(untrack(page)),
-        None => Either::Right(view! { <div data-loading-page=""><Skeleton /></div> }),
+        Some(Some(page)) => untrack(page),
+        Some(None) => view! {
+            <Notice tone=Tone::Error>
+                "This page did not load. " <a href="" rel="external" class="underline">"Reload"</a>
+            </Notice>
+        }
+        .into_any(),
+        None => view! { <div data-loading-page=""><Skeleton /></div> }.into_any(),
     };
     content.into_any()
 }

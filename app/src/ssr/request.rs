@@ -15,7 +15,7 @@ pub(super) const SESSION_COOKIE: &str = "__session";
 
 #[derive(Clone)]
 pub struct PageRequest {
-    pub service: Service,
+    pub service: Arc<Service>,
     pub client: Client,
     pub session: Option<String>,
     pub(crate) zone: TimeZone,
@@ -27,7 +27,7 @@ pub struct PageRequest {
 }
 
 impl PageRequest {
-    pub fn new(service: Service, client: Client, headers: &HeaderMap) -> Self {
+    pub fn new(service: Arc<Service>, client: Client, headers: &HeaderMap) -> Self {
         let accept = headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
         Self {
             service,
@@ -72,13 +72,13 @@ impl PageRequest {
         use_context().ok_or_else(|| Problem::new(ProblemCode::Internal, "The request is gone."))
     }
 
-    pub(crate) async fn signed_in() -> Result<(Service, Member), Problem> {
+    pub(crate) async fn signed_in() -> Result<(Arc<Service>, Member), Problem> {
         let request = Self::get()?;
         Ok((request.service.clone(), request.caller().await?))
     }
 
     /// For a function that changes something: it counts against the user's rate of writes.
-    pub(crate) async fn writing() -> Result<(Service, Member), Problem> {
+    pub(crate) async fn writing() -> Result<(Arc<Service>, Member), Problem> {
         let (service, caller) = Self::signed_in().await?;
         service.rate_limits.admit(&caller, true)?;
         Ok((service, caller))

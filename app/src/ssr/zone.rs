@@ -72,13 +72,13 @@ pub fn rules_from_clock(
     zone: &TimeZone,
 ) -> Result<Vec<Rule>, Problem> {
     let known = || before.iter().flat_map(|rule| [rule.starts_at, rule.ends_at]).flatten();
-    for (place, rule) in rules.iter_mut().enumerate() {
+    for (index, rule) in rules.iter_mut().enumerate() {
         for (name, time) in [("starts_at", &mut rule.starts_at), ("ends_at", &mut rule.ends_at)] {
             let Some(shown) = *time else { continue };
             let real = known()
                 .find(|known| on_clock(*known, zone) == shown)
                 .or_else(|| zone.to_timestamp(TimeZone::UTC.to_datetime(shown)).ok());
-            let refusal = || Problem::invalid(&format!("rules[{place}].{name}"), NO_TIME);
+            let refusal = || Problem::invalid(&format!("rules[{index}].{name}"), NO_TIME);
             *time = Some(real.ok_or_else(refusal)?);
         }
     }

@@ -7,24 +7,14 @@ use std::{hash::Hasher, net::IpAddr, time::Duration};
 
 use model::{Clock, Random};
 use parking_lot::RwLock;
-use serde::{Deserialize, Serialize};
+
 use siphasher::sip::SipHasher13;
-use store::{
-    Decision, Fields, KeyRange, Row, Store, Table, boxed,
-    versioned::{Versioned, encode},
-};
+use store::{Decision, Fields, KeyRange, Row, Store, Table, boxed};
 use tokio::time::sleep;
 
 use crate::keys::Day;
 
 const COLUMN: &str = "key";
-
-#[derive(Serialize, Deserialize)]
-struct StoredKey([u8; 16]);
-
-impl Versioned<'_> for StoredKey {
-    const VERSION: u8 = 1;
-}
 
 pub struct VisitorKeys {
     store: Store,
@@ -83,17 +73,13 @@ impl VisitorKeys {
         let fresh: [u8; 16] = self.random.bytes();
         let decide = |row: Option<&Row>| match row {
             Some(row) => read_key(row).map(Decision::Leave),
-            None => {
-                let fields = Fields::new().bytes(COLUMN, encode(&StoredKey(fresh))?);
-                Ok(Decision::Write(fields, fresh))
-            }
+            None => Ok(Decision::Write(Fields::new().bytes(COLUMN, fresh), fresh)),
         };
         self.store.update(Table::VisitorKeys, &day.to_string(), self.random.u64(), decide).await
     }
 }
 
-/// Formats 1 to 3 stored the bare key, which can begin with any bytes: its length tells it apart.
+/// A key has no layout that could change, and so no version.
 fn read_key(row: &Row) -> store::Result<[u8; 16]> {
-    <[u8; 16]>::try_from(row.bytes(COLUMN))
-        .or_else(|_| row.decode(COLUMN).map(|StoredKey(key)| key))
+    <[u8; 16]>::try_from(row.bytes(COLUMN)).map_err(|_| row.damaged(COLUMN))
 }

@@ -43,6 +43,17 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn text(&self) -> Option<&Text> {
+        match self {
+            Self::Delimited(text, _)
+            | Self::List(text, _)
+            | Self::Json(text, _)
+            | Self::Sql(text, _)
+            | Self::Redirects(text, _) => Some(text),
+            Self::Sheet(..) => None,
+        }
+    }
+
     pub fn open(
         measured: MeasuredFile,
         options: &Options,

@@ -47,6 +47,7 @@ use self::{
     first_pass::FirstPass,
     format::Format,
     layout::{Layout, no_destination},
+    text::Text,
 };
 
 const BATCH_ROWS: usize = 1000;
@@ -85,6 +86,7 @@ impl ImportFile {
         }
         let ignored_columns = pass.ignored_columns.warnings(&layout);
         layout.warnings.extend(ignored_columns);
+        layout.warnings.extend(format.text().and_then(Text::warning));
         if matches!(&format, Format::Json(_, keys) | Format::Sql(_, keys) if keys.has_more) {
             let warning = "The file has too many different keys, and some unknown ones are left \
                           out. If they decided where a link leads or whether it works, it now \

@@ -12,8 +12,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::{Error, Result, record::Record, unsupported};
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// The detector is slow, and this much text is enough for it.
-const SAMPLE_BYTES: usize = 64 << 10;
+/// Enough for the detector. More would do harm: one damaged byte in it rules UTF-8 out.
+const SAMPLE_BYTES: usize = 2 << 10;
 /// Tells the detector to expect Western text. Without it, a file whose only such byte is the
 /// pound sign in "£5" is read as Polish.
 const WESTERN_DOMAIN: &[u8] = b"fr";
@@ -23,16 +23,18 @@ pub struct Text {
     encoding: &'static Encoding,
     /// A replacement character stands for bytes that could not be read, and not for itself.
     is_lossy: bool,
+    is_detected: bool,
 }
 
 impl Text {
     /// A byte-order mark outweighs the `option`, and that outweighs the detector.
     pub fn new(file: File, start: &[u8], option: Option<&'static Encoding>) -> Result<Self> {
-        let encoding = match Encoding::for_bom(start).map(|(encoding, _)| encoding).or(option) {
+        let stated = Encoding::for_bom(start).map(|(encoding, _)| encoding).or(option);
+        let encoding = match stated {
             Some(encoding) => encoding,
             None => {
                 unsupported::check_unmarked_utf16(start)?;
-                detect(&file).map_err(Error::Disk)?
+                detect(&sample(&file).map_err(Error::Disk)?)
             }
         };
         let is_lossy = if encoding == UTF_8 {
@@ -40,11 +42,21 @@ impl Text {
         } else {
             encoding != UTF_16LE && encoding != UTF_16BE
         };
-        Ok(Self { file, encoding, is_lossy })
+        Ok(Self { file, encoding, is_lossy, is_detected: stated.is_none() })
     }
 
     pub fn encoding(&self) -> &'static str {
         if self.encoding == WINDOWS_1252 { "Windows-1252" } else { self.encoding.name() }
+    }
+
+    /// The detector is least sure of the encodings that spreadsheets in the West do not write.
+    pub fn warning(&self) -> Option<String> {
+        (self.is_detected && ![UTF_8, WINDOWS_1252].contains(&self.encoding)).then(|| {
+            let encoding = self.encoding();
+            format!(
+                "The file was read as {encoding}. If its text is wrong, set the encoding option."
+            )
+        })
     }
 
     /// From the start, without a byte-order mark.
@@ -67,26 +79,27 @@ impl Text {
     }
 }
 
-/// Feeds the detector the lines that go beyond ASCII. Its verdict of UTF-8 is taken at once, since
-/// it would give that up for one damaged byte further on.
-fn detect(mut file: &File) -> io::Result<&'static Encoding> {
+fn detect(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // A sample that is full may end inside a character.
+    detector.feed(sample, sample.len() < SAMPLE_BYTES);
+    detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow)
+}
+
+/// The first lines that go beyond ASCII, since no others say anything about the encoding.
+fn sample(mut file: &File) -> io::Result<Vec<u8>> {
     file.rewind()?;
     let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let (mut encoding, mut line, mut fed) = (UTF_8, Vec::new(), 0);
-    while (&mut input).take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+    let (mut sample, mut line) = (Vec::new(), Vec::new());
+    while sample.len() < SAMPLE_BYTES
+        && (&mut input).take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0
+    {
         if !line.is_ascii() {
-            let is_last = input.fill_buf()?.is_empty();
-            detector.feed(&line, is_last);
-            encoding = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow);
-            fed += line.len();
-            if is_last || encoding == UTF_8 || fed >= SAMPLE_BYTES {
-                break;
-            }
+            sample.extend_from_slice(&line);
         }
         line.clear();
     }
-    Ok(encoding)
+    Ok(sample)
 }
 
 fn has_invalid_utf8(mut file: &File) -> io::Result<bool> {

@@ -25,7 +25,7 @@ pub struct JobRunner {
 impl JobRunner {
     /// Resumes jobs for ever, and may be dropped at any point.
     #[boxed]
-    pub async fn keep_resuming(&self) {
+    pub(crate) async fn keep_resuming(&self) {
         loop {
             if let Err(error) = self.resume_all().await {
                 tracing::warn!(%error, "interrupted jobs are left for the next round");

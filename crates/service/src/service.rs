@@ -40,7 +40,6 @@ use crate::{
 };
 
 /// One instance of YouRL, as the dashboard, REST and the command line see it. No feature holds it.
-#[derive(Clone)]
 pub struct Service {
     pub settings: Arc<Settings>,
     pub rate_limits: Arc<RateLimits>,

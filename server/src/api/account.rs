@@ -1,5 +1,7 @@
 //! The caller's own account.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State, response::Response};
 use model::{Quota, User};
 use serde::Serialize;
@@ -26,7 +28,7 @@ struct Account {
     get, path = "/me", tag = "Account", operation_id = "get_account",
     responses((status = 200, description = "Who you are, and today's quota.", body = Account))
 )]
-async fn show(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<Account>> {
+async fn show(State(service): State<Arc<Service>>, Auth(caller): Auth) -> Reply<Json<Account>> {
     Ok(Json(Account { quota: service.quotas.get(&caller).await?, user: caller.user().clone() }))
 }
 
@@ -38,7 +40,7 @@ async fn show(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<
     get, path = "/me/data", tag = "Account", operation_id = "download_account",
     responses((status = 200, description = "The file, streamed.", body = Object))
 )]
-async fn download(State(service): State<Service>, Auth(caller): Auth) -> Reply<Response> {
+async fn download(State(service): State<Arc<Service>>, Auth(caller): Auth) -> Reply<Response> {
     let export = service.data_export.export(&caller.owner()?).await?;
     Ok(attachment("yourl-account.json", "application/json", export.content))
 }

@@ -1,5 +1,7 @@
 //! A link's codes, and the domains that they can be on.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State};
 use model::{Link, ProblemCode};
 use serde::{Deserialize, Serialize};
@@ -40,7 +42,7 @@ struct NewCode {
     )
 )]
 async fn add(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     Body(new): Body<NewCode>,
@@ -67,7 +69,7 @@ async fn add(
     responses((status = 200, description = "The link as it now is.", body = Link))
 )]
 async fn remove(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkNames(name, other): LinkNames,
 ) -> Reply<Json<Link>> {
@@ -90,7 +92,7 @@ struct Availability {
     responses((status = 200, description = "The answer.", body = Availability))
 )]
 async fn check_alias(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Availability>> {
@@ -121,7 +123,10 @@ struct UsableDomains {
     get, path = "/domains", tag = "Codes and domains", operation_id = "list_usable_domains",
     responses((status = 200, description = "The domains.", body = UsableDomains))
 )]
-async fn domains(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<UsableDomains>> {
+async fn domains(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+) -> Reply<Json<UsableDomains>> {
     let default = service.settings.base_url.host_str().unwrap_or_default().to_owned();
     Ok(Json(UsableDomains { default, domains: service.policies.usable_domains(&caller).await? }))
 }

@@ -1,5 +1,7 @@
 //! Extractors whose refusals are problems that name their cause.
 
+use std::sync::Arc;
+
 use axum::{
     extract::{FromRequestParts, Path},
     http::{Uri, header, request::Parts},
@@ -94,12 +96,12 @@ impl FromRequestParts<Web> for LinkNames {
 
 /// `?domain=`: the domain of each code in a request that does not name its own.
 pub struct OnDomain {
-    service: Service,
+    service: Arc<Service>,
     pub domain: Option<String>,
 }
 
 impl OnDomain {
-    fn of(service: &Service, uri: &Uri) -> Self {
+    fn of(service: &Arc<Service>, uri: &Uri) -> Self {
         let domain = parameter(uri, "domain").filter(|domain| !domain.is_empty());
         Self { service: service.clone(), domain }
     }

@@ -1,6 +1,6 @@
 //! Work that outlasts its request.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     Json,
@@ -86,7 +86,7 @@ pub fn job_id(text: &str) -> Result<JobId, Problem> {
     responses((status = 200, description = "Its progress, and its outcome once it has ended.", body = Job))
 )]
 async fn show(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(id): Name,
 ) -> Reply<Json<Job>> {

@@ -1,5 +1,7 @@
 //! Reading and changing links.
 
+use std::sync::Arc;
+
 use axum::{
     Json,
     extract::State,
@@ -33,7 +35,7 @@ pub fn routes() -> OpenApiRouter<Web> {
     responses((status = 200, description = "A page of links.", body = LinkPage))
 )]
 async fn list(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(query): Query<LinkQuery>,
 ) -> Reply<Json<LinkPage>> {
@@ -47,7 +49,7 @@ async fn list(
     responses((status = 200, description = "The link.", body = Link))
 )]
 async fn show(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Link>> {
@@ -68,7 +70,7 @@ async fn show(
     )
 )]
 async fn edit(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     Body(patch): Body<LinkPatch>,
@@ -86,7 +88,7 @@ async fn edit(
     responses((status = 204, description = "It is deleted."))
 )]
 async fn delete(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<StatusCode> {
@@ -107,7 +109,7 @@ struct History {
     responses((status = 200, description = "Its settings after each edit.", body = History))
 )]
 async fn history(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<History>> {
@@ -135,7 +137,7 @@ struct BulkChange {
     responses((status = 200, description = "How many were done, and why others failed.", body = BulkOutcome))
 )]
 async fn change_many(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     on: OnDomain,
     Body(bulk): Body<BulkChange>,
@@ -173,7 +175,7 @@ enum Image {
     responses((status = 200, description = "The image.", content(("image/svg+xml"), ("image/png"))))
 )]
 async fn qr_code(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     Query(options): Query<QrOptions>,

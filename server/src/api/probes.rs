@@ -18,7 +18,7 @@ use crate::http_core::Reply;
 pub fn routes<S>() -> OpenApiRouter<S>
 where
     S: Clone + Send + Sync + 'static,
-    Service: FromRef<S>,
+    Arc<Service>: FromRef<S>,
 {
     OpenApiRouter::default().routes(routes!(health)).routes(routes!(ready))
 }
@@ -48,7 +48,7 @@ async fn health() -> Json<Probe> {
     )
 )]
 async fn ready(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     journal: Option<Extension<Arc<Journal>>>,
 ) -> Reply<Json<Probe>> {
     let not_ready = |error: service::Error| {

@@ -1,5 +1,7 @@
 //! Reports and their exports, of one link or of the whole account.
 
+use std::sync::Arc;
+
 use axum::{
     Json,
     extract::{FromRequestParts, State},
@@ -35,7 +37,7 @@ pub fn routes() -> OpenApiRouter<Web> {
     responses((status = 200, description = "The report.", body = Stats))
 )]
 async fn link_report(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     ReportQuery(query): ReportQuery,
@@ -52,7 +54,7 @@ async fn link_report(
     responses((status = 200, description = "The report.", body = Stats))
 )]
 async fn report(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     on: OnDomain,
     ReportQuery(query): ReportQuery,
@@ -71,7 +73,7 @@ async fn report(
     responses((status = 200, description = "The file.", content(("text/csv"), ("application/jsonl"))))
 )]
 async fn export_link_report(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     ExportQuery(query, format): ExportQuery,
@@ -89,7 +91,7 @@ async fn export_link_report(
     responses((status = 200, description = "The file.", content(("text/csv"), ("application/jsonl"))))
 )]
 async fn export_report(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     on: OnDomain,
     ExportQuery(query, format): ExportQuery,
@@ -112,7 +114,7 @@ async fn export_report(
     responses((status = 200, description = "The file.", content(("text/csv"), ("application/jsonl"))))
 )]
 async fn export_link_clicks(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     ExportQuery(query, format): ExportQuery,
@@ -131,7 +133,7 @@ async fn export_link_clicks(
     responses((status = 200, description = "The file.", content(("text/csv"), ("application/jsonl"))))
 )]
 async fn export_clicks(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     on: OnDomain,
     ExportQuery(query, format): ExportQuery,

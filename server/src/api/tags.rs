@@ -1,5 +1,7 @@
 //! Tags.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State, http::StatusCode, response::Response};
 use serde::{Deserialize, Serialize};
 use service::Service;
@@ -27,7 +29,7 @@ struct TagList {
     get, path = "/tags", tag = "Tags", operation_id = "list_tags",
     responses((status = 200, description = "The tags on your links.", body = TagList))
 )]
-async fn list(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<TagList>> {
+async fn list(State(service): State<Arc<Service>>, Auth(caller): Auth) -> Reply<Json<TagList>> {
     Ok(Json(TagList { tags: service.tags.list(&caller).await? }))
 }
 
@@ -58,7 +60,7 @@ struct Renamed {
     )
 )]
 async fn rename(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(tag): Name,
     prefer: Prefer,
@@ -80,7 +82,7 @@ async fn rename(
     )
 )]
 async fn delete(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(tag): Name,
     prefer: Prefer,

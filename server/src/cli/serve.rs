@@ -143,7 +143,7 @@ impl Serve {
         if let Err(error) = keys.refresh().await {
             tracing::warn!(%error, "visitors will not be told apart until today's key is fetched");
         }
-        let service = Service::new(store.clone(), settings, firebase, clock(), random());
+        let service = Arc::new(Service::new(store.clone(), settings, firebase, clock(), random()));
         load_policy(&service).await.context("--store")?;
         self.metrics.start_for_server(&store, &service, &journal, &backends.data_dir)?;
 

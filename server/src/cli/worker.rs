@@ -44,8 +44,13 @@ impl Worker {
         self.metrics.start_for_worker(&store, &queue)?;
 
         if let Some(address) = self.listen.address()? {
-            let service =
-                Service::new(store.clone(), backends.default_settings()?, None, clock(), random());
+            let service = Arc::new(Service::new(
+                store.clone(),
+                backends.default_settings()?,
+                None,
+                clock(),
+                random(),
+            ));
             let probes = Arc::new(router::probes().with_state(service));
             let timeouts =
                 Timeouts { header: Duration::from_secs(10), idle: Duration::from_secs(30) };

@@ -14,7 +14,7 @@ pub fn secure(headers: &mut HeaderMap) {
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::X_FRAME_OPTIONS, "DENY"),
-        // With no referrer at all, a form would post with `RowContext: null`.
+        // With no referrer at all, a form would post with `Origin: null`.
         (header::REFERRER_POLICY, "same-origin"),
     ];
     for (name, value) in defaults {

@@ -33,12 +33,12 @@ pub const ASSETS_PATH: &str = concat!("/app/assets/", env!("ASSET_HASH"));
 /// The state of every routed handler.
 #[derive(Clone)]
 pub struct Web {
-    pub service: Service,
+    pub service: Arc<Service>,
     proxies: Arc<Proxies>,
 }
 
 impl Web {
-    pub fn new(service: Service, proxies: Arc<Proxies>) -> Self {
+    pub fn new(service: Arc<Service>, proxies: Arc<Proxies>) -> Self {
         Self { service, proxies }
     }
 
@@ -49,7 +49,7 @@ impl Web {
     }
 }
 
-impl FromRef<Web> for Service {
+impl FromRef<Web> for Arc<Service> {
     fn from_ref(web: &Web) -> Self {
         web.service.clone()
     }

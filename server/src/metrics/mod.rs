@@ -35,11 +35,11 @@ impl Exporter {
     pub fn start_for_server(
         &self,
         store: &Store,
-        service: &Service,
+        service: &Arc<Service>,
         journal: &Arc<Journal>,
         data_dir: &Path,
     ) -> Result<()> {
-        let (service, journal) = (Box::new(service.clone()), journal.clone());
+        let (service, journal) = (service.clone(), journal.clone());
         self.start(store, Role::Server { service, journal, data_dir: data_dir.to_owned() })
     }
 

@@ -24,7 +24,7 @@ use super::{process, traffic::Traffic};
 use crate::logs;
 
 pub enum Role {
-    Server { service: Box<Service>, journal: Arc<Journal>, data_dir: PathBuf },
+    Server { service: Arc<Service>, journal: Arc<Journal>, data_dir: PathBuf },
     Worker(Arc<dyn Queue>),
 }
 

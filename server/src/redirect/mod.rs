@@ -23,7 +23,7 @@ use crate::{
 };
 
 pub struct RedirectHandler {
-    pub service: Service,
+    pub service: Arc<Service>,
     pub recorder: Recorder,
     pub proxies: Arc<Proxies>,
     pub geoip: Arc<GeoIp>,

@@ -28,7 +28,7 @@ use crate::{
     web, yourls,
 };
 
-pub fn new(service: Service, proxies: Arc<Proxies>, body_time: Duration) -> Router {
+pub fn new(service: Arc<Service>, proxies: Arc<Proxies>, body_time: Duration) -> Router {
     let state = Web::new(service, proxies);
     // Compression would hold an import's lines of progress back.
     let not_progress = NotForContentType::const_new("application/x-ndjson");
@@ -56,7 +56,7 @@ pub fn new(service: Service, proxies: Arc<Proxies>, body_time: Duration) -> Rout
 pub fn probes<S>() -> Router<S>
 where
     S: Clone + Send + Sync + 'static,
-    Service: FromRef<S>,
+    Arc<Service>: FromRef<S>,
 {
     api::probes::routes().into()
 }

@@ -135,9 +135,21 @@ pub fn Editor(
 }
 
 fn stored_values(draft: Draft, view: &LinkView) -> Values {
-    let (link, options) = (&view.link, &view.link.options);
+    let link = &view.link;
+    // Without `..`: an option that is missing here would be turned off by every save.
+    let model::LinkOptions {
+        max_clicks,
+        confirm,
+        fallback_url,
+        forward_query,
+        forward_path,
+        redirect_status,
+        variants,
+        starts_at: _,
+        rules: _,
+    } = link.options.clone();
     let text_if = |is_set: bool, text: &str| if is_set { text.to_owned() } else { String::new() };
-    let status = options.redirect_status;
+
     let texts = vec![
         (draft.long_url, link.long_url.clone()),
         (draft.alias, link.short_code.clone()),
@@ -149,12 +161,12 @@ fn stored_values(draft: Draft, view: &LinkView) -> Values {
         (draft.expiry, text_if(link.expires_at.is_some(), CUSTOM_EXPIRY)),
         (draft.expires_at, view.expires_at.clone()),
         (draft.starts_at, view.starts_at.clone()),
-        (draft.max_clicks, options.max_clicks.map(|most| most.to_string()).unwrap_or_default()),
-        (draft.confirm, text_if(options.confirm, "on")),
-        (draft.fallback_url, options.fallback_url.clone().unwrap_or_default()),
-        (draft.forward_query, text_if(options.forward_query, "on")),
-        (draft.forward_path, text_if(options.forward_path, "on")),
-        (draft.redirect_status, text_if(status != 302, &status.to_string())),
+        (draft.max_clicks, max_clicks.map(|most| most.to_string()).unwrap_or_default()),
+        (draft.confirm, text_if(confirm, "on")),
+        (draft.fallback_url, fallback_url.unwrap_or_default()),
+        (draft.forward_query, text_if(forward_query, "on")),
+        (draft.forward_path, text_if(forward_path, "on")),
+        (draft.redirect_status, text_if(redirect_status != 302, &redirect_status.to_string())),
     ];
-    Values { texts, rules: view.rules.clone(), variants: options.variants.clone() }
+    Values { texts, rules: view.rules.clone(), variants }
 }

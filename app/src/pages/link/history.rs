@@ -2,7 +2,7 @@
 
 use icondata_lu::LuRotateCcw;
 use leptos::prelude::*;
-use model::{ProblemCode, Revision};
+use model::{LinkOptions, ProblemCode, Revision};
 
 use super::destination_changed;
 use crate::{
@@ -91,48 +91,73 @@ fn destination(url: String) -> impl IntoView {
 
 fn describe(after: &Revision, before: Option<&Revision>) -> String {
     let Some(before) = before else { return "Created".into() };
-    let (new, old) = (&after.options, &before.options);
+    // Without `..`, so that a new field does not compile until it is described.
+    let Revision {
+        long_url,
+        title,
+        note,
+        tags,
+        expires_at,
+        is_active,
+        codes,
+        options,
+        has_password,
+        changed_by,
+        version: _,
+        changed_at: _,
+    } = after;
+    let LinkOptions {
+        starts_at,
+        max_clicks,
+        confirm,
+        fallback_url,
+        forward_query,
+        forward_path,
+        redirect_status,
+        rules,
+        variants,
+    } = options;
+    let old = &before.options;
     let changed = [
-        ("destination", after.long_url != before.long_url),
-        ("title", after.title != before.title),
-        ("tags", after.tags != before.tags),
-        ("note", after.note != before.note),
-        ("expiry", after.expires_at != before.expires_at),
-        ("start", new.starts_at != old.starts_at),
-        ("click limit", new.max_clicks != old.max_clicks),
-        ("confirmation", new.confirm != old.confirm),
-        ("fallback", new.fallback_url != old.fallback_url),
-        ("rules", new.rules != old.rules),
-        ("variants", new.variants != old.variants),
-        ("query forwarding", new.forward_query != old.forward_query),
-        ("path forwarding", new.forward_path != old.forward_path),
-        ("redirect status", new.redirect_status != old.redirect_status),
+        ("destination", *long_url != before.long_url),
+        ("title", *title != before.title),
+        ("tags", *tags != before.tags),
+        ("note", *note != before.note),
+        ("expiry", *expires_at != before.expires_at),
+        ("start", *starts_at != old.starts_at),
+        ("click limit", *max_clicks != old.max_clicks),
+        ("confirmation", *confirm != old.confirm),
+        ("fallback", *fallback_url != old.fallback_url),
+        ("rules", *rules != old.rules),
+        ("variants", *variants != old.variants),
+        ("query forwarding", *forward_query != old.forward_query),
+        ("path forwarding", *forward_path != old.forward_path),
+        ("redirect status", *redirect_status != old.redirect_status),
     ];
     let changed: Vec<_> =
         changed.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect();
 
     let mut sentences = Vec::new();
-    if after.is_active != before.is_active {
-        sentences.push(if after.is_active { "Resumed" } else { "Paused" }.to_owned());
+    if *is_active != before.is_active {
+        sentences.push(if *is_active { "Resumed" } else { "Paused" }.to_owned());
     }
-    let main = after.codes.first().filter(|main| before.codes.first() != Some(*main));
+    let main = codes.first().filter(|main| before.codes.first() != Some(*main));
     sentences.extend(main.map(|main| format!("Renamed to {main}")));
-    let added = after.codes.iter().skip(1).filter(|code| !before.codes.contains(code));
+    let added = codes.iter().skip(1).filter(|code| !before.codes.contains(code));
     sentences.extend(added.map(|code| format!("Added the code {code}")));
-    let removed = before.codes.iter().filter(|code| !after.codes.contains(code));
+    let removed = before.codes.iter().filter(|code| !codes.contains(code));
     sentences.extend(removed.map(|code| format!("Removed the code {code}")));
     if !changed.is_empty() {
         sentences.push(format!("Changed the {}", changed.join(", ")));
     }
-    if after.has_password != before.has_password {
-        sentences.push(
-            if after.has_password { "Set a password" } else { "Removed the password" }.to_owned(),
-        );
+    if *has_password != before.has_password {
+        sentences
+            .push(if *has_password { "Set a password" } else { "Removed the password" }.to_owned());
     }
     // A revision shows neither a password nor a block, so a change to one leaves no difference.
     match sentences.is_empty() {
-        true if after.changed_by == "an admin" => "Blocked or unblocked".into(),
-        true if after.has_password => "Changed the password".into(),
+        true if *changed_by == "an admin" => "Blocked or unblocked".into(),
+        true if *has_password => "Changed the password".into(),
         true => "Changed".into(),
         false => sentences.join(". "),
     }

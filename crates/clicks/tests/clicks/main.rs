@@ -13,7 +13,6 @@ mod merging;
 mod messages;
 mod naive;
 mod origins;
-#[cfg(feature = "pubsub")]
 mod pubsub;
 mod reports;
 mod retention;

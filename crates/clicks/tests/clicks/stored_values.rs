@@ -129,19 +129,18 @@ async fn a_released_visitor_key_is_used_even_if_it_begins_as_a_version_does() {
     let key = *b"\xff\x00\x01thirteen more";
     let mut hasher = SipHasher13::new_with_key(&key);
     hasher.write(&Ipv6Addr::LOCALHOST.octets());
-    for stored in [key.to_vec(), [&hex(VERSION_1)[..], &key].concat()] {
-        let rig = Rig::sqlite(1).await;
-        let store = rig.temp.store.patient();
-        let write = Fields::new().bytes("key", stored).put(Table::VisitorKeys, "20812", 1);
-        store.write(write).await.unwrap();
-        let keys = VisitorKeys::new(store, TestClock::at(WHEN).clock(), seeded(1));
-        keys.refresh().await.unwrap();
 
-        let hash = keys.hash(time(WHEN).as_millisecond(), Ipv6Addr::LOCALHOST.into(), b"");
-        assert_eq!(hash, hasher.finish());
-        let tomorrow = rig.rows(Table::VisitorKeys).await.remove(1);
-        assert_eq!(tomorrow.bytes("key").strip_prefix(&hex(VERSION_1)[..]).unwrap().len(), 16);
-    }
+    let rig = Rig::sqlite(1).await;
+    let store = rig.temp.store.patient();
+    let write = Fields::new().bytes("key", key).put(Table::VisitorKeys, "20812", 1);
+    store.write(write).await.unwrap();
+    let keys = VisitorKeys::new(store, TestClock::at(WHEN).clock(), seeded(1));
+    keys.refresh().await.unwrap();
+
+    let hash = keys.hash(time(WHEN).as_millisecond(), Ipv6Addr::LOCALHOST.into(), b"");
+    assert_eq!(hash, hasher.finish());
+    let tomorrow = rig.rows(Table::VisitorKeys).await.remove(1);
+    assert_eq!(tomorrow.bytes("key").len(), 16);
 }
 
 /// Every cell of the three clicks, each value after `prefix`.

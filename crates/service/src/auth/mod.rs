@@ -2,6 +2,7 @@
 
 mod bounded;
 pub mod firebase;
+mod firebase_sign_in;
 mod invitations;
 mod joining;
 mod keys;
@@ -16,7 +17,8 @@ pub use self::{
     sessions::{SESSION_LIFETIME, SessionToken},
 };
 pub(crate) use self::{
-    firebase::{FirebaseAccounts, FirebaseSignIn, subject_identity},
+    firebase::{FirebaseAccounts, subject_identity},
+    firebase_sign_in::FirebaseSignIn,
     invitations::{Invitations, MADE, REVOKED, StoredInvitation, accepted_by},
     joining::Joining,
     keys::ApiKeys,

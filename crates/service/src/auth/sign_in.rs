@@ -6,7 +6,8 @@ use model::{Problem, ProblemCode, SignInMethods};
 use store::boxed;
 
 use super::{
-    firebase::{FirebaseAccounts, FirebaseSignIn, changed_elsewhere},
+    firebase::FirebaseAccounts,
+    firebase_sign_in::{FirebaseSignIn, changed_elsewhere},
     sessions::{SessionToken, Sessions},
 };
 use crate::{

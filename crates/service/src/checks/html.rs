@@ -5,7 +5,7 @@ use html5gum::{
     Span, Tokenizer,
     emitters::callback::{CallbackEmitter, CallbackEvent},
 };
-use mime::Mime;
+
 use model::limits;
 
 /// One line that fits a link's title. `content_type` is the header, in lower case.
@@ -49,7 +49,7 @@ fn declared_charset(page: &[u8]) -> Option<&'static Encoding> {
             CallbackEvent::AttributeName { name } => attribute = name.to_vec(),
             CallbackEvent::AttributeValue { value } if is_meta => match attribute.as_slice() {
                 b"charset" => return Encoding::for_label_no_replacement(value),
-                b"content" => return charset(&String::from_utf8_lossy(value)),
+                b"content" => return charset(&String::from_utf8_lossy(value).to_lowercase()),
                 _ => {}
             },
             _ => {}
@@ -60,9 +60,11 @@ fn declared_charset(page: &[u8]) -> Option<&'static Encoding> {
     declared.map(Encoding::output_encoding)
 }
 
+/// Servers and pages write this too freely for a strict parser of media types.
 fn charset(content_type: &str) -> Option<&'static Encoding> {
-    let mime: Mime = content_type.trim().parse().ok()?;
-    Encoding::for_label_no_replacement(mime.get_param(mime::CHARSET)?.as_str().as_bytes())
+    let value = content_type.split_once("charset")?.1.trim_start().strip_prefix('=')?;
+    let label = value.split(['"', '\'', ' ', ';']).find(|part| !part.is_empty())?;
+    Encoding::for_label_no_replacement(label.as_bytes())
 }
 
 /// The first thing that `on_event` returns.
@@ -126,5 +128,13 @@ mod tests {
     #[test]
     fn a_title_in_an_undeclared_encoding_is_left_out() {
         assert_eq!(title(&SHIFT_JIS.encode("<title>日本語</title>").0, "text/html"), None);
+    }
+
+    #[test]
+    fn a_charset_is_found_however_freely_it_is_written() {
+        let page = EUC_KR.encode("<title>메뉴</title>").0;
+        for header in ["text/html ; charset = euc-kr", "text/html charset='euc-kr'"] {
+            assert_eq!(title(&page, header).as_deref(), Some("메뉴"), "{header}");
+        }
     }
 }

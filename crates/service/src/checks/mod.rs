@@ -45,7 +45,7 @@ impl DestinationChecks {
     /// Fetches titles and rechecks destinations, if the operator wants that. It never returns,
     /// and may be dropped at any point.
     #[boxed]
-    pub async fn keep_checking(&self) {
+    pub(crate) async fn keep_checking(&self) {
         if self.settings.check_destinations {
             match Fetcher::new(Network::internet(), FetchLimits::DEFAULT) {
                 Ok(fetcher) => self.keep_checking_with(&fetcher).await,

@@ -65,7 +65,12 @@ impl JobStore {
 
     /// A part of what its work has saved.
     #[boxed]
-    pub async fn output(&self, caller: &Member, id: JobId, part: u32) -> Result<Option<Bytes>> {
+    pub(crate) async fn output(
+        &self,
+        caller: &Member,
+        id: JobId,
+        part: u32,
+    ) -> Result<Option<Bytes>> {
         let (key, _) = self.find(caller, id).await?;
         let row = self.store.get(Table::Jobs, &key.output(part)).await?;
         Ok(row.and_then(|row| Some(row.cell("data")?.value.clone())))

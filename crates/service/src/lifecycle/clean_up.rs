@@ -38,7 +38,7 @@ pub struct CleanUp {
 impl CleanUp {
     /// Runs for ever, and may be dropped at any point.
     #[boxed]
-    pub async fn keep_running(&self) {
+    pub(crate) async fn keep_running(&self) {
         let removals = async {
             loop {
                 if let Err(error) = self.account_removal.finish_all().await {

@@ -9,9 +9,9 @@ use store::Table;
 pub enum OnRemoval {
     /// Its keys begin with the user's id, or with that of their first workspace.
     DeleteUnderUser,
-    /// Its keys begin with a workspace's id, as in the next.
+    /// Its keys begin with a workspace's id. It goes only when the links are erased.
     DeleteWithLinks,
-    /// Also when the links are handed over.
+    /// Its keys begin with a workspace's id. It goes when the links are erased or handed over.
     DeleteUnlessLinksAreKept,
     /// Deleting a link deletes its rows here, or blanks those that keep its codes reserved.
     GoesWithEachLink,

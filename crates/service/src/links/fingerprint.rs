@@ -57,7 +57,8 @@ fn encode(link: &NewLink) -> String {
     value.to_string()
 }
 
-/// Frozen: a field that is added to a link does not belong here.
+/// Frozen: a field that is added to a link does not belong here. It matters only for the day after
+/// an upgrade from format 3, until those keys have expired.
 fn encode_unversioned(link: &NewLink) -> String {
     macro_rules! listed {
         ($($field:ident)*) => { [$(format!("{}: {:?}", stringify!($field), link.$field)),*] };

@@ -19,7 +19,7 @@ pub(crate) use self::{
     codes::Codes,
     create::{GroupWriter, LinkCreator, ReuseLocks, TitleQueue, Untitled},
     edit::LinkUpdater,
-    import::{ImportOutcome, Imported, LinkImporter, RowContext, fingerprint},
+    import::{ImportOutcome, Imported, LinkImporter, RowContext, row_hash},
     indexes::{Backlog, Indexes, search_form},
     query::{Filter, LinkFinder},
     quota::{Quotas, is_quota_row_before},

@@ -6,7 +6,10 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use model::{LinkId, NewLink, Problem, ProblemCode, Random, Timestamp, limits};
+use model::{
+    LinkId, LinkOptions, NewLink, Problem, ProblemCode, Random, Rule, Timestamp, Variant, limits,
+};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 use store::{Decision, Fields, Row, Store, Table};
 
@@ -40,15 +43,42 @@ impl Seed {
 
     /// The seed of an imported row that has no code.
     pub fn of_row(&self, it: &Details, created_at: Option<Timestamp>) -> Result<Self> {
-        let row = (
-            &it.long_url,
-            &it.title,
-            &it.note,
-            &it.tags,
-            it.expires_at,
-            created_at,
-            &it.extras.options,
-        );
+        /// As the first release wrote them. A later option must add to the seed only if it is set.
+        #[derive(Serialize)]
+        struct Options<'a> {
+            starts_at: &'a Option<Timestamp>,
+            max_clicks: &'a Option<u64>,
+            confirm: &'a bool,
+            fallback_url: &'a Option<String>,
+            forward_query: &'a bool,
+            forward_path: &'a bool,
+            redirect_status: &'a u16,
+            rules: &'a [Rule],
+            variants: &'a [Variant],
+        }
+        let LinkOptions {
+            starts_at,
+            max_clicks,
+            confirm,
+            fallback_url,
+            forward_query,
+            forward_path,
+            redirect_status,
+            rules,
+            variants,
+        } = &it.extras.options;
+        let options = Options {
+            starts_at,
+            max_clicks,
+            confirm,
+            fallback_url,
+            forward_query,
+            forward_path,
+            redirect_status,
+            rules,
+            variants,
+        };
+        let row = (&it.long_url, &it.title, &it.note, &it.tags, it.expires_at, created_at, options);
         Ok(self.with(serde_json::to_vec(&row).map_err(Error::internal)?))
     }
 
@@ -125,7 +155,7 @@ impl Seeds {
         Ok(Seed::of(&seed))
     }
 
-    /// The seed of a workspace's imported rows that have no code, and of the links of their forms.
+    /// The seed of a workspace's imported rows that have no code, and of the links of its forms.
     /// A dry run stores none.
     pub(super) async fn of_imports(&self, workspace: &Workspace, dry_run: bool) -> Result<Seed> {
         let fresh = self.context.random.base62(40);
@@ -151,8 +181,7 @@ pub fn check_key(key: &str) -> Result<(), Problem> {
 mod tests {
     use super::*;
 
-    /// A new field of a link changes these, unless it is left out while it has its default.
-    /// A file imported again after an upgrade would then make its links twice.
+    /// If these changed, a file imported again after an upgrade would make its links twice.
     #[test]
     fn a_row_is_known_again_by_later_versions() {
         let long_url = String::from("https://example.com/");

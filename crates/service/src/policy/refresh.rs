@@ -101,7 +101,7 @@ impl Policies {
 
     /// Refreshes for ever.
     #[boxed]
-    pub async fn keep_fresh(&self) {
+    pub(crate) async fn keep_fresh(&self) {
         for poll in 1_u32.. {
             tokio::time::sleep(POLL_EVERY).await;
             if let Err(error) = self.read_again(poll.is_multiple_of(POLLS_BETWEEN_RELOADS)).await {

@@ -2,13 +2,13 @@
 
 use percent_encoding::percent_decode;
 
-/// The places of the URLs that a listed expression applies to.
+/// The indexes of the URLs that a listed expression applies to.
 pub fn covered(expression: &str, urls: &[String]) -> Vec<usize> {
     if urls.len() == 1 {
         return vec![0];
     }
-    let listed = Place::of(expression);
-    let places = urls.iter().map(|url| Place::of(url)).enumerate();
+    let listed = HostAndPath::of(expression);
+    let places = urls.iter().map(|url| HostAndPath::of(url)).enumerate();
     let on_host: Vec<_> = places.filter(|(_, place)| listed.covers_host(place)).collect();
     // The listing is there because of some URL, so if Google spells it otherwise the host decides.
     let is_exact = on_host.iter().any(|(_, place)| listed.covers_path(place));
@@ -17,13 +17,13 @@ pub fn covered(expression: &str, urls: &[String]) -> Vec<usize> {
 }
 
 /// A URL as the lists compare them: without scheme, port, escapes or doubled slashes.
-struct Place {
+struct HostAndPath {
     host: String,
     /// With the query, and without the first slash.
     path: Vec<u8>,
 }
 
-impl Place {
+impl HostAndPath {
     fn of(url: &str) -> Self {
         let bare = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or(url);
         let (authority, path) = bare.split_once('/').unwrap_or((bare, ""));

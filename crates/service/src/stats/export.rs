@@ -42,7 +42,8 @@ impl Statistics {
         let window = Window::without_series(query, self.context.now())?;
         let filters = query.filters.iter().map(|(of, value)| format!("{}={value}", of.name()));
         let filters = filters.collect::<Vec<_>>().join("; ");
-        // In every row, so that rows which are pasted beside another report's still say what they are.
+        // In every row, so that rows which are pasted beside another report's still say what they
+        // are.
         let asked = [stats.tz.clone(), stats.from.to_string(), stats.to.to_string(), filters];
         let dated_row = |section, value, count, local_time| {
             let figure = [Value::text(section), value, Value::Number(count), local_time];

@@ -1,9 +1,9 @@
 //! Makes this instance's own writes end every answer that they could have changed.
 //!
 //! A link has more spellings than could be invalidated one by one, and invalidating would miss a
-//! load in flight. But all spellings of a code share an alias prefix. So alias prefixes are hashed to counters, a
-//! write raises those of the link's codes, and an answer holds only while the counter is as it was
-//! before its read.
+//! load in flight. But all spellings of a code share an alias prefix. So alias prefixes are hashed
+//! to counters, a write raises those of the link's codes, and an answer holds only while the
+//! counter is as it was before its read.
 
 use std::{
     hash::{BuildHasher, RandomState},

@@ -11,7 +11,7 @@ use model::{Problem, ProblemCode};
 use super::code_table::CodeTable;
 use crate::{
     Result,
-    links::{RowContext, fingerprint},
+    links::{RowContext, row_hash},
     policy::Destination,
     settings::Settings,
     stored_link::Code,
@@ -21,7 +21,7 @@ use crate::{
 pub struct CodesByDomain {
     /// With each one's line.
     on_default: CodeTable,
-    /// As they would be on the default domain, with the [`fingerprint`] of each one's row.
+    /// As they would be on the default domain, with the [`row_hash`] of each one's row.
     elsewhere: CodeTable,
     any_case: bool,
 }
@@ -71,7 +71,7 @@ impl CodesByDomain {
             } else if let ParsedRow::Link(link, _) = parsed_row
                 && let Ok(url) = Destination::parse(&link.new.long_url, settings)
             {
-                let row = fingerprint(url.as_str(), link.created_at);
+                let row = row_hash(url.as_str(), link.created_at);
                 self.elsewhere.insert(self.elsewhere.key(&code), row)?;
             }
         }

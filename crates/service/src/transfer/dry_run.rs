@@ -9,14 +9,14 @@ use model::{NewLink, Problem, ProblemCode, Quota};
 use super::code_table::{CodeTable, Key};
 use crate::{
     Error, Result,
-    links::{ImportOutcome, Imported, fingerprint},
+    links::{ImportOutcome, Imported, row_hash},
     policy::Destination,
     settings::Settings,
     stored_link::Code,
 };
 
 pub struct DryRun {
-    /// With the fingerprint of each one's destination.
+    /// With the hash of each one's destination.
     codes: CodeTable,
     quota: Quota,
 }
@@ -43,7 +43,7 @@ impl DryRun {
             let new = NewLink { long_url: url.to_owned(), ..new.clone() };
             codes.push(self.codes.key_of((format!("{new:?}"), link.created_at)));
         }
-        Claims { codes, destination: fingerprint(url, None) }
+        Claims { codes, destination: row_hash(url, None) }
     }
 
     /// What would become of a row, given what the store alone makes of it. The outer error is

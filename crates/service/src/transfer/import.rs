@@ -1,4 +1,4 @@
-//! ImportPermits a file. A thread reads a batch or two ahead, and batches are stored one after
+//! Imports a file. A thread reads a batch or two ahead, and batches are stored one after
 //! another, so that of two rows with one code the earlier always wins.
 
 use std::{collections::HashSet, fs::File, sync::Arc};

@@ -16,7 +16,7 @@ use crate::{Error, Result, limits::Reservation, roles::Editor};
 #[derive(Clone, Default)]
 pub struct ImportPermits(Arc<Mutex<Vec<UserId>>>);
 
-/// A place among the imports under way, until it is dropped.
+/// Counts among the imports under way, until it is dropped.
 pub struct Permit {
     users: Arc<Mutex<Vec<UserId>>>,
     user: UserId,
@@ -24,7 +24,7 @@ pub struct Permit {
 }
 
 impl Importer {
-    /// Takes a place among the imports, with the memory that this file needs.
+    /// Takes a permit, with the memory that this file needs.
     pub(super) async fn admit(
         &self,
         caller: &Editor,
@@ -33,7 +33,7 @@ impl Importer {
         let mut permit = self.permits.take(caller.member().user().id)?;
         let least = MeasuredFile::least_memory(&file)?;
         permit.memory = Some(self.memory.reserve_for_work(caller.member(), least).await?);
-        // The place goes with the thread, which runs on if the caller hangs up.
+        // The permit goes with the thread, which runs on if the caller hangs up.
         let measure = move || MeasuredFile::new(file).map(|file| (file, permit));
         let (file, mut permit) = spawn_blocking(measure).await.map_err(Error::internal)??;
         if file.memory > least {
@@ -62,8 +62,8 @@ impl ImportPermits {
 impl Drop for Permit {
     fn drop(&mut self) {
         let mut users = self.users.lock();
-        if let Some(place) = users.iter().position(|&user| user == self.user) {
-            users.swap_remove(place);
+        if let Some(index) = users.iter().position(|&user| user == self.user) {
+            users.swap_remove(index);
         }
     }
 }

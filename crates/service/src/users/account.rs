@@ -17,7 +17,7 @@ pub struct Account {
     /// Sessions begun under another number are over, so raising it ends them all at once.
     pub session_epoch: u64,
     pub is_suspended: bool,
-    /// The workspaces of removed users, whose links theirs holds.
+    /// The workspaces of removed users, whose links their own workspace holds.
     pub inherited: Vec<WorkspaceId>,
     pub reset: Option<Reset>,
     /// Until then one request has the sole right to change their password in Firebase.

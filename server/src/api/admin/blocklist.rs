@@ -1,5 +1,7 @@
 //! Hosts that no link may lead to.
 
+use std::sync::Arc;
+
 use axum::{
     Json,
     extract::{Request, State},
@@ -51,7 +53,7 @@ struct BlockedHosts {
     responses((status = 200, description = "A page of hosts, from A to Z.", body = BlockedHosts))
 )]
 async fn list(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(Which { limit, cursor }): Query<Which>,
 ) -> Reply<Json<BlockedHosts>> {
@@ -101,7 +103,7 @@ async fn load(State(web): State<Web>, auth: Reply<Auth>, request: Request) -> Re
     let loaded = async {
         let Auth(caller) = auth?;
         // Refuses anyone but an admin before the body is read.
-        web.service.blocklist.list(&caller.actor().admin()?, None, 1).await?;
+        let admin = caller.actor().admin()?;
         let boundary = hosts_form::boundary(request.headers());
         let Upload { mut bytes, memory } =
             Upload::read(&web.service, &caller, request, BLOCKLIST_BYTES).await?;
@@ -112,10 +114,7 @@ async fn load(State(web): State<Web>, auth: Reply<Auth>, request: Request) -> Re
         detached(async move {
             let _memory = memory;
             // Published lists have comments in all kinds of encodings.
-            Ok(service
-                .blocklist
-                .add(&caller.actor().admin()?, &String::from_utf8_lossy(&bytes))
-                .await?)
+            Ok(service.blocklist.add(&admin, &String::from_utf8_lossy(&bytes)).await?)
         })
         .await
     };
@@ -136,7 +135,7 @@ async fn load(State(web): State<Web>, auth: Reply<Auth>, request: Request) -> Re
     responses((status = 204, description = "It is off the list."))
 )]
 async fn remove(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(host): Name,
 ) -> Reply<StatusCode> {

@@ -1,5 +1,7 @@
 //! Short domains besides the default one.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State, http::StatusCode};
 use model::Domain;
 use serde::{Deserialize, Serialize};
@@ -26,7 +28,7 @@ struct AllDomains {
     get, path = "/admin/domains", tag = "Admin", operation_id = "list_all_domains",
     responses((status = 200, description = "The domains, removed ones included.", body = AllDomains))
 )]
-async fn list(State(service): State<Service>, Auth(caller): Auth) -> Reply<Json<AllDomains>> {
+async fn list(State(service): State<Arc<Service>>, Auth(caller): Auth) -> Reply<Json<AllDomains>> {
     Ok(Json(AllDomains { domains: service.domains.list(&caller.actor().admin()?).await? }))
 }
 
@@ -51,7 +53,7 @@ struct DomainSettings {
     responses((status = 200, description = "The domain as it now is.", body = Domain))
 )]
 async fn save(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(host): Name,
     Body(DomainSettings { users, root_url, not_found_url }): Body<DomainSettings>,
@@ -69,7 +71,7 @@ async fn save(
     responses((status = 204, description = "It is removed."))
 )]
 async fn remove(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(host): Name,
 ) -> Reply<StatusCode> {

@@ -1,5 +1,7 @@
 //! Everyone's links.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State};
 use model::{Link, admin::Holder};
 use serde::{Deserialize, Serialize};
@@ -47,7 +49,7 @@ struct HeldLinks {
     responses((status = 200, description = "A page of links, each with its owner.", body = HeldLinks))
 )]
 async fn search(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(Search { q, cursor }): Query<Search>,
 ) -> Reply<Json<HeldLinks>> {
@@ -77,7 +79,7 @@ struct Block {
     responses((status = 200, description = "The link as it now is.", body = Link))
 )]
 async fn block(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
     Body(block): Body<Block>,
@@ -94,7 +96,7 @@ async fn block(
     responses((status = 200, description = "The link as it now is.", body = Link))
 )]
 async fn unblock(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     LinkName(name): LinkName,
 ) -> Reply<Json<Link>> {

@@ -6,6 +6,8 @@ mod hosts_form;
 mod links;
 mod reports;
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State};
 use model::admin::LogPage;
 use serde::Deserialize;
@@ -43,7 +45,7 @@ struct LogQuery {
     responses((status = 200, description = "A page of entries, newest first.", body = LogPage))
 )]
 async fn log(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(query): Query<LogQuery>,
 ) -> Reply<Json<LogPage>> {

@@ -1,5 +1,7 @@
 //! What visitors have reported.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State, http::StatusCode};
 use model::admin::{ReportPage, Resolution};
 use serde::Deserialize;
@@ -36,7 +38,7 @@ struct Which {
     responses((status = 200, description = "A page of reports, newest first.", body = ReportPage))
 )]
 async fn list(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(Which { resolved, limit, cursor }): Query<Which>,
 ) -> Reply<Json<ReportPage>> {
@@ -67,7 +69,7 @@ struct ReportDecision {
     responses((status = 204, description = "It is closed."))
 )]
 async fn resolve(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(id): Name,
     Body(ReportDecision { resolution, reason }): Body<ReportDecision>,

@@ -2,7 +2,7 @@
 
 mod new_links;
 
-use std::net::IpAddr;
+use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     Json,
@@ -48,7 +48,7 @@ pub fn routes() -> OpenApiRouter<Web> {
     )
 )]
 async fn shorten(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     sender: Sender,
     IdempotencyKey(key): IdempotencyKey,
     on: OnDomain,
@@ -87,7 +87,7 @@ async fn shorten(
     )
 )]
 async fn shorten_many(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     IdempotencyKey(key): IdempotencyKey,
     on: OnDomain,
@@ -98,7 +98,7 @@ async fn shorten_many(
 }
 
 async fn create_all(
-    service: Service,
+    service: Arc<Service>,
     caller: Member,
     key: Option<String>,
     on: OnDomain,

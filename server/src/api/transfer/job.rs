@@ -1,4 +1,6 @@
-//! ImportPermits that run as jobs.
+//! Imports that run as jobs.
+
+use std::sync::Arc;
 
 use axum::{extract::State, http::StatusCode, response::Response};
 use serde::Deserialize;
@@ -41,7 +43,7 @@ struct ReportQuery {
     ))
 )]
 async fn follow(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(job): Name,
     Query(query): Query<ReportQuery>,
@@ -59,10 +61,11 @@ async fn follow(
     responses((status = 204, description = "It will stop, or has ended already."))
 )]
 async fn stop(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Name(job): Name,
 ) -> Reply<StatusCode> {
-    service.jobs.stop(&caller.editor()?, job_id(&job)?).await?;
+    let id = job_id(&job)?;
+    service.jobs.stop(&caller.editor()?, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -3,6 +3,8 @@
 mod job;
 mod report;
 
+use std::sync::Arc;
+
 use axum::{
     body::Body,
     extract::State,
@@ -64,7 +66,7 @@ struct ImportQuery {
 /// Import links from a file
 ///
 /// The body is the file: CSV, TSV, JSON, JSON Lines, xlsx, a list of URLs or of redirects, or a
-/// YOURLS SQL dump, of up to 256 MiB. Good rows land, your edits are never overwritten, and sending
+/// YOURLS SQL dump, of up to 256 MiB. Good rows are imported, your edits are kept, and sending
 /// the same file again makes no duplicates. Without `background`, the import stops if the
 /// connection closes.
 #[utoipa::path(
@@ -81,7 +83,7 @@ struct ImportQuery {
     ), (status = 202, description = "With `background`: the import's job.", body = Accepted))
 )]
 async fn import(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(query): Query<ImportQuery>,
     headers: HeaderMap,
@@ -142,7 +144,7 @@ struct LinkFileQuery {
     ))
 )]
 async fn export(
-    State(service): State<Service>,
+    State(service): State<Arc<Service>>,
     Auth(caller): Auth,
     Query(query): Query<LinkFileQuery>,
 ) -> Reply<Response> {

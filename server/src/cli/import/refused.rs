@@ -41,7 +41,7 @@ impl RefusedFile {
     pub fn named_after(input: &Path) -> Self {
         let stem = input.file_stem().filter(|stem| *stem != "-");
         Self::new(State::Unnamed(
-            stem.map_or("import".into(), |prefix| prefix.to_string_lossy().into()),
+            stem.map_or("import".into(), |stem| stem.to_string_lossy().into()),
         ))
     }
 
@@ -55,7 +55,7 @@ impl RefusedFile {
         let (path, mut file) = match mem::replace(&mut self.state, State::Off) {
             State::Off => return Ok(()),
             State::Chosen(path) => File::create(&path).map(|file| (path, file)).context(failed)?,
-            State::Unnamed(prefix) => create_unused(&prefix).context(failed)?,
+            State::Unnamed(stem) => create_unused(&stem).context(failed)?,
             State::Open(path, file) => (path, file),
         };
         file.write_all((mem::take(&mut self.header) + row).as_bytes()).context(failed)?;

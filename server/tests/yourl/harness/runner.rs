@@ -1,7 +1,7 @@
 //! Runs the `#[test]` functions and the cases under libtest-mimic, which lists and filters them
 //! as Rust's own harness would. That one cannot share a server between tests and then stop it.
 
-use std::{panic::resume_unwind, process::ExitCode, thread};
+use std::{fs, panic::resume_unwind, path::PathBuf, process::ExitCode, thread};
 
 use libtest_mimic::{Arguments, Completion, Trial};
 
@@ -39,6 +39,8 @@ pub(crate) use register_test;
 pub fn run(mut trials: Vec<Trial>) -> ExitCode {
     for test in inventory::iter::<Test> {
         let is_ignored = test.attributes.iter().any(|attribute| attribute.starts_with("ignore"));
+        let is_unsupported = |attribute: &&str| attribute.starts_with("should_panic");
+        assert!(!test.attributes.iter().any(is_unsupported), "{}: no should_panic here", test.name);
         let run = move || {
             (test.run)();
             Some(())
@@ -68,4 +70,18 @@ pub(super) fn trial(name: String, run: impl FnOnce() -> Option<()> + Send + 'sta
         Ok(None) => Ok(Completion::ignored_with("an emulator is missing")),
         Err(panic) => resume_unwind(panic),
     })
+}
+
+/// An attribute such as tokio's expands to the built-in one, which this runner never sees.
+#[test]
+fn no_test_has_an_attribute_that_would_hide_it() {
+    let mut paths = vec![PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/yourl"))];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let hides = |line: &str| line.trim().starts_with("#[") && line.contains("::test");
+        assert!(!fs::read_to_string(&path).unwrap().lines().any(hides), "{}", path.display());
+    }
 }

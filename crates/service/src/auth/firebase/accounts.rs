@@ -178,6 +178,6 @@ fn held_by_another() -> Error {
 }
 
 pub fn sign_up_closed() -> Problem {
-    let detail = "Sign-up is sign_up_closed on this server. Ask its operator to add your address.";
+    let detail = "Sign-up is closed on this server. Ask its operator to add your address.";
     Problem::new(ProblemCode::SignUpClosed, detail)
 }

@@ -2,12 +2,10 @@
 
 mod accounts;
 mod client;
-mod sign_in;
 
+pub(crate) use self::accounts::{
+    AFTER_MAIL, FirebaseAccounts, new_user, sign_up_closed, subject_identity, verified_address,
+};
 pub use self::client::{
     AccountStatus, Firebase, FirebaseAccount, FirebaseConfig, GoogleConfig, Identity,
-};
-pub(crate) use self::{
-    accounts::{AFTER_MAIL, FirebaseAccounts, new_user, subject_identity, verified_address},
-    sign_in::{FirebaseSignIn, changed_elsewhere},
 };

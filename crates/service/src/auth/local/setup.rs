@@ -94,7 +94,8 @@ impl Setup {
                 }
                 let inserted = this.users.insert_account(account).await;
                 if inserted.is_err() {
-                    // The link stays good for another try. If an admin was made after all, that ends it.
+                    // The link stays good for another try. If an admin was made after all, that
+                    // ends it.
                     let reopen = |row: Option<&Row>| {
                         Ok(match row.is_some_and(|row| row.bytes("token_hash").is_empty()) {
                             true => Decision::Write(

@@ -18,8 +18,8 @@ use crate::{
     },
 };
 
-/// The column of an alias prefix that names a case-sensitive code under it. An alias in another letter
-/// case would not resolve in that spelling, and has no other way to find it.
+/// The column of an alias prefix that names a case-sensitive code under it. An alias in another
+/// letter case would not resolve in that spelling, and has no other way to find it.
 const EXACT: &str = "exact_code";
 
 /// What a caller finds at a code.

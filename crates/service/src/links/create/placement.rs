@@ -145,7 +145,8 @@ fn place_drawn(
     })
 }
 
-/// Cloud Run keeps some paths that end in `z`, and does not say which. The alias prefix stays the same.
+/// Cloud Run keeps some paths that end in `z`, and does not say which. The alias prefix stays the
+/// same.
 fn without_final_z(code: &Code) -> Option<Code> {
     Some(Code { text: format!("{}Z", code.text.strip_suffix('z')?), ..code.clone() })
 }

@@ -16,8 +16,8 @@ use crate::{
 
 const LOCKS: usize = 256;
 
-/// Makes this instance's requests to reuse one destination run one at a time, so that only the first
-/// of them creates. Requests that race on different instances can still make a link each.
+/// Makes this instance's requests to reuse one destination run one at a time, so that only the
+/// first of them creates. Requests that race on different instances can still make a link each.
 pub struct ReuseLocks(RandomState, Vec<Mutex<()>>);
 
 impl Default for ReuseLocks {

@@ -17,7 +17,7 @@ use crate::{
 const AT_ONCE: usize = 32;
 
 #[derive(Clone)]
-enum BulkChange {
+enum BulkOperation {
     Edit(BulkEdit),
     Delete,
 }
@@ -45,11 +45,11 @@ impl LinkUpdater {
         }
         let tag = || checked_tag(tag.unwrap_or_default());
         let change = match action {
-            BulkAction::Tag => BulkChange::Edit(BulkEdit::Tag(tag()?)),
-            BulkAction::Untag => BulkChange::Edit(BulkEdit::Untag(tag()?)),
-            BulkAction::Pause => BulkChange::Edit(BulkEdit::SetActive(false)),
-            BulkAction::Resume => BulkChange::Edit(BulkEdit::SetActive(true)),
-            BulkAction::Delete => BulkChange::Delete,
+            BulkAction::Tag => BulkOperation::Edit(BulkEdit::Tag(tag()?)),
+            BulkAction::Untag => BulkOperation::Edit(BulkEdit::Untag(tag()?)),
+            BulkAction::Pause => BulkOperation::Edit(BulkEdit::SetActive(false)),
+            BulkAction::Resume => BulkOperation::Edit(BulkEdit::SetActive(true)),
+            BulkAction::Delete => BulkOperation::Delete,
         };
         codes.sort_unstable();
         codes.dedup();
@@ -71,7 +71,7 @@ impl LinkUpdater {
         &self,
         caller: &Editor,
         codes: Vec<String>,
-        change: &BulkChange,
+        change: &BulkOperation,
     ) -> Vec<(String, Result<bool>)> {
         let take = |code: String| async move {
             let result = self.change_one(caller, &code, change.clone()).await;
@@ -81,8 +81,8 @@ impl LinkUpdater {
     }
 
     /// Says whether it changed the link.
-    async fn change_one(&self, caller: &Editor, code: &str, change: BulkChange) -> Result<bool> {
-        let BulkChange::Edit(edit) = change else {
+    async fn change_one(&self, caller: &Editor, code: &str, change: BulkOperation) -> Result<bool> {
+        let BulkOperation::Edit(edit) = change else {
             return self.delete(caller, code).await.map(|()| true);
         };
         // After a lost race the patch is made again, and the last one is what was written.

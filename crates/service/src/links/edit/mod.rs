@@ -108,7 +108,8 @@ impl LinkUpdater {
                 && details.title.is_none()
                 && details.long_url == long_url
             {
-                *details = details.clone().patched(&patch, &self.link_validator.rules(&policy))?;
+                *details =
+                    details.clone().patched(&patch, &self.link_validator.patch_context(&policy))?;
                 record.updated_by = "YouRL, from the page's title".into();
             }
             Ok(())
@@ -184,7 +185,7 @@ impl LinkUpdater {
                 if patch.if_version.is_some_and(|version| version != before.version) {
                     return Err(conflict(before));
                 }
-                details = details.patched(&patch, &self.link_validator.rules(&policy))?;
+                details = details.patched(&patch, &self.link_validator.patch_context(&policy))?;
                 self.link_validator.screen_edit(before, &details).await?;
                 self.codes
                     .renamed(caller.member(), &policy, before, &patch)?

@@ -24,7 +24,7 @@ pub struct RowContext {
     pub refusal: Option<Problem>,
     /// The codes that it got on the default domain, if it was imported before its own was added.
     pub stand_ins: Vec<Code>,
-    /// The [`fingerprint`] of a row that has its first code on another domain, and so may have
+    /// The [`row_hash`] of a row that has its first code on another domain, and so may have
     /// been given that code by an earlier import.
     pub rival: Option<u32>,
     /// The file may be this server's own export, whose count includes the clicks counted here.
@@ -32,7 +32,7 @@ pub struct RowContext {
 }
 
 /// Tells a row from others with its code. It is never stored.
-pub fn fingerprint(long_url: &str, created_at: Option<Timestamp>) -> u32 {
+pub fn row_hash(long_url: &str, created_at: Option<Timestamp>) -> u32 {
     let mut hasher = DefaultHasher::new();
     (long_url, created_at).hash(&mut hasher);
     hasher.finish() as u32
@@ -93,11 +93,11 @@ impl LinkImporter {
         let Some((_, link)) = self.stored_links.named(&code.name()).await? else { return Ok(None) };
         let Some(held) = &link.details else { return Ok(None) };
         let made_at = Some(link.link.created_at);
-        let has_rivals_date = rival == fingerprint(&held.long_url, made_at);
+        let has_rivals_date = rival == row_hash(&held.long_url, made_at);
         // Where no date tells the two rows apart, the owner may have chosen this destination.
         let is_as_imported = !link.link.code.is_caseless
             && link.version == 1 + held.extras.codes_gained as u64
-            && (has_rivals_date || rival == fingerprint(&held.long_url, None));
+            && (has_rivals_date || rival == row_hash(&held.long_url, None));
         let is_rivals = is_as_imported || (has_rivals_date && draft.created_at != made_at);
         if !caller.workspace().owns(link.link.owner)
             || !is_rivals

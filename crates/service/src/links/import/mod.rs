@@ -11,7 +11,7 @@ use store::{Store, boxed};
 use tokio::task::coop::consume_budget;
 
 use self::again::has_code;
-pub(crate) use self::again::{RowContext, fingerprint};
+pub(crate) use self::again::{RowContext, row_hash};
 use super::{
     codes::{Availability, Codes, code_taken, too_many_codes},
     create::{CreateOutcome, GroupWriter, Placement},
@@ -134,9 +134,9 @@ impl LinkImporter {
         backlog: &Arc<Backlog>,
     ) -> Result<Vec<Result<ImportOutcome>>> {
         self.check_further_codes(caller, &mut drafts, &follow_ups).await?;
-        let created_all = self.group_writer.write(caller, drafts, Some(backlog.clone())).await?;
-        let created_all = created_all.into_iter().map(|created| created.map(Some)).collect();
-        self.complete_all(caller, created_all, &follow_ups, false).await
+        let stored = self.group_writer.write(caller, drafts, Some(backlog.clone())).await?;
+        let stored = stored.into_iter().map(|created| created.map(Some)).collect();
+        self.complete_all(caller, stored, &follow_ups, false).await
     }
 
     async fn draft_imported(
@@ -269,12 +269,12 @@ impl LinkImporter {
     async fn complete_all(
         &self,
         caller: &Editor,
-        created_all: Vec<Result<Option<CreateOutcome>>>,
+        stored: Vec<Result<Option<CreateOutcome>>>,
         follow_ups: &[FollowUp],
         dry_run: bool,
     ) -> Result<Vec<Result<ImportOutcome>>> {
         let mut steps = Vec::new();
-        for (created, follow_up) in created_all.into_iter().zip(follow_ups) {
+        for (created, follow_up) in stored.into_iter().zip(follow_ups) {
             steps.push(async move {
                 match self.outcome(caller, created, follow_up, dry_run).await {
                     Err(error @ (Error::Store(_) | Error::Internal(_))) => Err(error),

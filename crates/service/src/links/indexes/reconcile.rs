@@ -20,7 +20,7 @@ const SETTLED_SECONDS: i64 = 150;
 impl Indexes {
     /// Reconciles for ever, and may be dropped at any point.
     #[boxed]
-    pub async fn keep_reconciling(&self) {
+    pub(crate) async fn keep_reconciling(&self) {
         loop {
             if let Err(error) = self.reconcile().await {
                 tracing::warn!(%error, "unfinished writes are left for the next round");
@@ -73,10 +73,10 @@ impl Indexes {
             self.remove_index_row(&intent.link).await?;
         }
         // A repeat of a seeded create makes the same id, at another time, and has paid for itself.
-        let has_landed = was_replaced || same_link.is_some_and(|it| it.link == intent.link);
+        let was_written = was_replaced || same_link.is_some_and(|it| it.link == intent.link);
         let unchanged = Expect { column: "at", version: Some(intent.version) };
         if self.store.write_if(intent.remove(), unchanged).await?
-            && let Some(quota) = intent.charged.filter(|_| !has_landed)
+            && let Some(quota) = intent.charged.filter(|_| !was_written)
         {
             self.quotas.refund(quota, 1).await;
         }

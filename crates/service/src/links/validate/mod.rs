@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc};
 use model::{Change, LinkPatch, NewLink, Problem, Timestamp, limits};
 use store::boxed;
 
-use self::patch::PatchRules;
+use self::patch::PatchContext;
 pub(crate) use self::{options::check_together, patch::checked_tag};
 use super::seed::Seed;
 use crate::{
@@ -59,8 +59,9 @@ impl LinkValidator {
     ) -> Result<Draft> {
         let mut patch = LinkPatch::from(new);
         self.hash_password(&mut patch).await?;
-        let checks = PatchRules { allows_past_expiry: is_imported, ..self.rules(policy) };
-        let mut details = Details::default().patched(&patch, &checks)?;
+        let against =
+            PatchContext { allows_past_expiry: is_imported, ..self.patch_context(policy) };
+        let mut details = Details::default().patched(&patch, &against)?;
         let domain =
             self.policies.domain_for(caller, policy, patch.domain.value().map(String::as_str))?;
         if let Some(alias) = patch.alias.value() {
@@ -71,8 +72,8 @@ impl LinkValidator {
         Ok(Draft { details, domain, seed: None, is_imported, created_at: None })
     }
 
-    pub(crate) fn rules<'a>(&'a self, policy: &'a Policy) -> PatchRules<'a> {
-        PatchRules {
+    pub(crate) fn patch_context<'a>(&'a self, policy: &'a Policy) -> PatchContext<'a> {
+        PatchContext {
             settings: &self.settings,
             policy,
             now: self.context.now(),

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What a patch is checked against.
-pub struct PatchRules<'a> {
+pub struct PatchContext<'a> {
     pub settings: &'a Settings,
     pub policy: &'a Policy,
     pub now: Timestamp,
@@ -20,7 +20,7 @@ pub struct PatchRules<'a> {
 }
 
 pub struct UrlCheck<'a> {
-    checks: &'a PatchRules<'a>,
+    against: &'a PatchContext<'a>,
     /// Those that the link has already.
     held: Vec<String>,
 }
@@ -30,7 +30,7 @@ impl UrlCheck<'_> {
         if !url.is_empty() && self.held.iter().any(|held| held == url) {
             return Ok(url.to_owned());
         }
-        checked_url(url, self.checks.settings, self.checks.policy).map_err(|why| why.at(field))
+        checked_url(url, self.against.settings, self.against.policy).map_err(|why| why.at(field))
     }
 }
 
@@ -41,7 +41,7 @@ impl Details {
     pub(crate) fn patched(
         mut self,
         patch: &LinkPatch,
-        checks: &PatchRules<'_>,
+        against: &PatchContext<'_>,
     ) -> Result<Self, Problem> {
         // Without `..`, so that a new field does not compile until it is dealt with.
         let LinkPatch {
@@ -66,7 +66,7 @@ impl Details {
             if_version: _,
         } = patch;
         let required = |field| Problem::invalid(field, format!("`{field}` cannot be null."));
-        let urls = UrlCheck { checks, held: self.urls().map(String::from).collect() };
+        let urls = UrlCheck { against, held: self.urls().map(String::from).collect() };
         if let Change::To(url) = long_url {
             self.long_url =
                 urls.check("long_url", url.as_ref().ok_or_else(|| required("long_url"))?)?;
@@ -83,8 +83,8 @@ impl Details {
             self.tags = checked_tags(tags.as_deref().unwrap_or_default())?;
         }
         if let Change::To(end) = *expires_at {
-            let is_past = end.is_some_and(|end| end <= checks.now);
-            if is_past && end != self.expires_at && !checks.allows_past_expiry {
+            let is_past = end.is_some_and(|end| end <= against.now);
+            if is_past && end != self.expires_at && !against.allows_past_expiry {
                 return Err(Problem::invalid("expires_at", "The expiry must be in the future."));
             }
             self.expires_at = end;

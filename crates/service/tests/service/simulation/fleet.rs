@@ -20,7 +20,7 @@ pub struct Fleet {
     pub climate: Arc<Climate>,
     pub random: Random,
     clock: Clock,
-    instances: Mutex<Vec<(Service, Arc<Weather>)>>,
+    instances: Mutex<Vec<(Arc<Service>, Arc<Weather>)>>,
     /// Batches that no worker is known to have counted.
     queue: Mutex<Vec<Batch>>,
     /// The link of each redirect.
@@ -52,17 +52,17 @@ impl Fleet {
         self.random.u64() as usize % count
     }
 
-    pub fn instance(&self) -> Service {
+    pub fn instance(&self) -> Arc<Service> {
         self.instances.lock()[self.below(INSTANCES)].0.clone()
     }
 
     /// With nothing in its cache.
-    pub fn start(&self) -> (Service, Arc<Weather>) {
+    pub fn start(&self) -> (Arc<Service>, Arc<Weather>) {
         let weather = Weather::new(&self.climate, self.random.u64());
         let settings =
             Settings { daily_links: DailyLinks { free: DAILY_LINKS, pro: 0 }, ..settings() };
         let (store, random) = (Store::new(weather.clone()), testkit::seeded(self.random.u64()));
-        (Service::new(store, settings, None, self.clock.clone(), random), weather)
+        (Arc::new(Service::new(store, settings, None, self.clock.clone(), random)), weather)
     }
 
     pub fn kill_one(&self) {

@@ -13,7 +13,7 @@ const THEIR_MAP: &str = "https://go.example.org/map,https://example.com/map,Map,
 const REAL_MENU: &str = "https://s.example.net/menu,https://example.com/real,Real,5\n";
 
 impl Home {
-    /// ImportPermits a file, which must turn out as its dry run says.
+    /// Imports a file, which must turn out as its dry run says.
     async fn as_previewed(&self, file: &str) -> Report {
         let before = self.links().await;
         let preview = self.import_with(file, json!({ "dry_run": true })).await.unwrap();

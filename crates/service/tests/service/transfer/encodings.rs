@@ -22,8 +22,14 @@ async fn a_few_words_are_enough_to_tell_the_encoding() {
         (SHIFT_JIS, "今日の献立"),
     ];
     for (encoding, title) in cases {
-        let (home, _) = Home::of(encoding.encode(&titled(title)).0).await;
+        let home = Home::new().await;
+        let report = home.import(encoding.encode(&titled(title)).0).await;
         home.has("a", json!({ "title": title })).await;
+        assert_eq!(
+            report.warns(None, "set the encoding option"),
+            encoding != WINDOWS_1252,
+            "{title}"
+        );
     }
 }
 
@@ -46,12 +52,22 @@ async fn a_byte_of_windows_1252_far_into_a_file_decides_its_encoding() {
 }
 
 #[tokio::test]
-async fn a_damaged_byte_in_utf8_costs_only_its_row() {
-    let mut file = "code,url,title\na,https://example.com/,菜單\n".as_bytes().to_vec();
-    file.extend(b"b,https://example.com/,\xFF\n");
-    let home = Home::new().await;
-    home.import(file).await.refuses(&[(3, "not UTF-8")]);
-    home.has("a", json!({ "title": "菜單" })).await;
+async fn windows_1252_is_told_even_if_its_first_line_would_pass_for_utf8() {
+    let text = titled("NESCAFÉ®\nb,https://example.com/,Café");
+    let (home, _) = Home::of(WINDOWS_1252.encode(&text).0).await;
+    home.has("a", json!({ "title": "NESCAFÉ®" })).await;
+}
+
+#[tokio::test]
+async fn a_damaged_byte_in_utf8_costs_only_its_row_if_it_comes_late_or_the_option_is_set() {
+    for (rows, options) in [(100, json!({})), (1, json!({ "encoding": "utf-8" }))] {
+        let good = "a,https://example.com/,菜單\n".repeat(rows);
+        let mut file = format!("code,url,title\n{good}").into_bytes();
+        file.extend(b"b,https://example.com/,\xFF\n");
+        let home = Home::new().await;
+        home.import_with(&file, options).await.unwrap().refuses(&[(rows as u64 + 2, "not UTF-8")]);
+        home.has("a", json!({ "title": "菜單" })).await;
+    }
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! ImportPermits that run as jobs, and are followed from elsewhere.
+//! Imports that run as jobs, and are followed from elsewhere.
 
 use futures::{StreamExt, TryStreamExt};
 use model::{

@@ -1,4 +1,4 @@
-//! ImportPermits and exports of links.
+//! Imports and exports of links.
 
 mod again;
 mod backlog;

@@ -216,3 +216,13 @@ async fn the_csv_export_has_a_column_for_each_field_of_a_link() {
         assert!(known.contains(&field.as_str()), "the export lacks {field}");
     }
 }
+
+/// Or a new field could be exported, and never read again.
+#[test]
+fn the_round_trip_sets_every_field_of_a_new_link() {
+    let plan = plan().new_tree(&mut TestRunner::new(testkit::seeded_cases(1))).unwrap().current();
+    let all = json!(model::NewLink::default());
+    for field in all.as_object().unwrap().keys().filter(|field| *field != "reuse") {
+        assert!(plan["new"].get(field).is_some(), "no plan sets {field}");
+    }
+}

@@ -24,7 +24,7 @@ const LONGEST_MAX_AGE_SECONDS: i64 = 24 * 3600;
 pub(super) struct Keys {
     source: Arc<Source>,
     /// When the last fetch ended. Only the holder of this lock fetches.
-    lookup: Arc<tokio::sync::Mutex<Option<Timestamp>>>,
+    last_fetch: Arc<tokio::sync::Mutex<Option<Timestamp>>>,
 }
 
 struct Source {
@@ -44,7 +44,7 @@ impl Keys {
     pub fn new(url: &Url, clock: Clock) -> Result<Self, String> {
         let client = wire::client(url)?;
         let source = Source { client, url: url.clone(), clock, last_good: Mutex::new(None) };
-        Ok(Self { source: Arc::new(source), lookup: Arc::default() })
+        Ok(Self { source: Arc::new(source), last_fetch: Arc::default() })
     }
 
     /// The key of this name, if there is one. Fails only while no keys have ever arrived.
@@ -53,11 +53,11 @@ impl Keys {
             Some(set) if is_recent(set.fetched_at, set.max_age, self.source.clock.now()) => {}
             // One request renews a stale key while the others go on using it.
             Some(_) => {
-                if let Ok(lookup) = Arc::clone(&self.lookup).try_lock_owned() {
-                    self.renew(lookup).await;
+                if let Ok(last_fetch) = Arc::clone(&self.last_fetch).try_lock_owned() {
+                    self.renew(last_fetch).await;
                 }
             }
-            None => self.renew(Arc::clone(&self.lookup).lock_owned().await).await,
+            None => self.renew(Arc::clone(&self.last_fetch).lock_owned().await).await,
         }
         let set = self.last_good().ok_or_else(refusal::unavailable)?;
         Ok(set.keys.get(kid).cloned())
@@ -67,8 +67,8 @@ impl Keys {
         self.source.last_good.lock().clone()
     }
 
-    async fn renew(&self, mut lookup: OwnedMutexGuard<Option<Timestamp>>) {
-        if lookup.is_some_and(|ended| is_recent(ended, PAUSE, self.source.clock.now())) {
+    async fn renew(&self, mut last_fetch: OwnedMutexGuard<Option<Timestamp>>) {
+        if last_fetch.is_some_and(|ended| is_recent(ended, PAUSE, self.source.clock.now())) {
             return;
         }
         let source = Arc::clone(&self.source);
@@ -78,7 +78,7 @@ impl Keys {
                 Ok(set) => *source.last_good.lock() = Some(Arc::new(set)),
                 Err(cause) => tracing::warn!(%cause, "cannot fetch Firebase's signing keys"),
             }
-            *lookup = Some(source.clock.now());
+            *last_fetch = Some(source.clock.now());
         });
         if let Err(error) = fetch.await {
             tracing::warn!(%error, "the fetch of Firebase's signing keys was cut short");

@@ -42,7 +42,7 @@ struct Entry {
     /// The last answer, and when it was asked for.
     answer: Mutex<Option<(AccountStatus, Timestamp)>>,
     /// When this account's last lookup failed. Only the holder of this lock asks.
-    lookup: tokio::sync::Mutex<Option<Timestamp>>,
+    last_failure: tokio::sync::Mutex<Option<Timestamp>>,
 }
 
 impl AccountStatuses {
@@ -60,11 +60,11 @@ impl AccountStatuses {
         let mut failed_at = match self.answer(&entry, TRUSTED_FOR) {
             Some(stale) if self.is_in_outage() => return Ok(stale),
             // One request renews a stale answer while the others go on using it.
-            Some(stale) => match entry.lookup.try_lock() {
+            Some(stale) => match entry.last_failure.try_lock() {
                 Ok(lookup) => lookup,
                 Err(_) => return Ok(stale),
             },
-            None => entry.lookup.lock().await,
+            None => entry.last_failure.lock().await,
         };
         // The previous holder of the lock may have done the work.
         if let Some(fresh) = self.answer(&entry, FRESH_FOR) {

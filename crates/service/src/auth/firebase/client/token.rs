@@ -1,4 +1,5 @@
-//! Verifies ID tokens. Claims are checked here because `jsonwebtoken` would read the system's clock.
+//! Verifies ID tokens. Claims are checked here because `jsonwebtoken` would read the system's
+//! clock.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

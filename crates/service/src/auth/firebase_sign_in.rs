@@ -6,13 +6,13 @@ use jiff::SignedDuration;
 use model::{Problem, ProblemCode};
 use store::boxed;
 
-use super::accounts::{AFTER_MAIL, FirebaseAccounts, sign_up_closed};
+use super::{
+    firebase::{AFTER_MAIL, FirebaseAccounts, sign_up_closed},
+    joining::Joining,
+    sessions::{SessionToken, Sessions},
+};
 use crate::{
     Error, Result,
-    auth::{
-        joining::Joining,
-        sessions::{SessionToken, Sessions},
-    },
     context::Context,
     limits::RateLimits,
     passwords::check_new_password,
