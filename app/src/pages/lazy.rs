@@ -9,6 +9,7 @@ use std::{
 };
 
 use leptos::{ev, prelude::*, task::spawn_local};
+use leptos_meta::Title;
 use wasm_split_helpers::SplitLoaderError;
 
 use crate::{
@@ -78,5 +79,6 @@ fn show_when_loaded(loading: Pin<Box<dyn Future<Output = Loaded>>>) -> AnyView {
         .into_any(),
         None => view! { <div data-loading-page=""><Skeleton /></div> }.into_any(),
     };
-    content.into_any()
+    // Without a title, the last page's would be read again after its signals have gone.
+    view! { <Title text="" /> {content} }.into_any()
 }
