@@ -34,6 +34,16 @@ const PRESS_ONCE_SCRIPT: &str = "\
         if (event.repeat && event.key == 'Enter' && !event.target.closest('textarea')) ignore(event);\
     });";
 
+/// After a reload, Back can change the address without loading a page. Until the router is there to
+/// follow it, the page would stay as it is, and then hydrate as the wrong one.
+const EARLY_BACK_SCRIPT: &str = "\
+    const address = () => location.pathname + location.search, served = address();\
+    addEventListener('popstate', () => {\
+        if (address() == served || document.body?.hasAttribute('data-hydrated')) return;\
+        root.dataset.outdated = 'yes';\
+        location.reload();\
+    });";
+
 /// `assets` is the path of the folder that holds the WASM, its scripts and the CSS.
 pub fn shell(assets: &'static str) -> impl IntoView {
     let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
@@ -51,7 +61,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
         <html lang="en">
             <head>
                 <Head assets />
-                <script nonce=nonce.clone() inner_html=format!("{{{FIRST_SCRIPT}{PRESS_ONCE_SCRIPT}}}")></script>
+                <script nonce=nonce.clone() inner_html=format!("{{{FIRST_SCRIPT}{PRESS_ONCE_SCRIPT}{EARLY_BACK_SCRIPT}}}")></script>
                 <script type="module" nonce=nonce inner_html=hydration_script(assets)></script>
                 <MetaTags />
             </head>
@@ -76,7 +86,8 @@ fn hydration_script(assets: &str) -> String {
          }};\
          if (page) preload().catch(() => {{}});\
          await start({{ module_or_path: '{assets}/app_bg.wasm' }});\
-         if (!page || await app[page]()) app.hydrate();"
+         const isLoaded = !page || await app[page]();\
+         if (isLoaded && !document.documentElement.dataset.outdated) app.hydrate();"
     )
 }
 

@@ -166,3 +166,30 @@ test("unsaved edits are asked about before a chunk is fetched, and only once if 
   expect(loads).toEqual(["/app/tags"]);
   expect(questions).toEqual([]);
 });
+
+test("a page that is opened while the server is out of reach says so, and the dashboard stays", async ({ app, page, watch }) => {
+  watch.provokesMissingChunks();
+  watch.provokesLostRequests();
+  await app.open();
+  const { loads } = record(page);
+  await page.context().setOffline(true);
+  await tab(page, "Tags").click();
+  await expect(page.getByRole("alert").filter({ hasText: "This page could not be loaded" })).toBeVisible();
+  expect(loads).toEqual([]);
+
+  await page.context().setOffline(false);
+  await link(page, "Try again").click();
+  await expect(heading(page, "Tags")).toBeVisible();
+});
+
+test("Back before a reloaded page has hydrated shows the earlier page", async ({ app, page }) => {
+  await app.open();
+  await app.goTo("Tags");
+  const release = await hold(page, chunk("tags"));
+  await Promise.all([page.waitForRequest(chunk("tags")), page.reload({ waitUntil: "commit" })]);
+  await page.evaluate(() => history.back());
+  await expect(heading(page, "Links")).toBeVisible();
+  release();
+  await app.hydrated();
+  await app.goTo("Analytics");
+});

@@ -8,14 +8,12 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use leptos::{ev, prelude::*, task::spawn_local};
+use leptos::{prelude::*, task::spawn_local, wasm_bindgen::JsCast};
 use leptos_meta::Title;
+use wasm_bindgen_futures::JsFuture;
 use wasm_split_helpers::SplitLoaderError;
 
-use crate::{
-    browser,
-    components::{Notice, Skeleton, Tone},
-};
+use crate::components::{Notice, Skeleton, Tone};
 
 pub type Loaded = Result<fn() -> AnyView, SplitLoaderError>;
 
@@ -57,28 +55,35 @@ pub fn show(
 
 fn show_when_loaded(loading: Pin<Box<dyn Future<Output = Loaded>>>) -> AnyView {
     let loaded = RwSignal::new(None::<Option<fn() -> AnyView>>);
-    // Some browsers fail every fetch as they start to leave, and a reload would keep them here.
-    let is_leaving = StoredValue::new(false);
-    browser::listen(ev::beforeunload, move |_| is_leaving.set_value(true));
     spawn_local(async move {
         let page = loading.await.ok();
-        // The network is down, or the server now has another release's chunks.
-        if page.is_none() && is_leaving.try_get_value() == Some(false) {
+        // A server that answers may have another release's chunks by now. Without one, a reload
+        // would end on the browser's error page.
+        let is_wanted = || page.is_none() && !loaded.is_disposed();
+
+        if is_wanted() && server_answers().await && is_wanted() {
             _ = window().location().reload();
         } else {
             loaded.try_set(Some(page));
         }
     });
-    let content = move || match loaded.get() {
+    let content = move || {
+        match loaded.get() {
         Some(Some(page)) => untrack(page),
         Some(None) => view! {
             <Notice tone=Tone::Error>
-                "This page did not load. " <a href="" rel="external" class="underline">"Reload"</a>
+                "This page could not be loaded. The server cannot be reached. " <a href="" rel="external" class="underline">"Try again"</a>
             </Notice>
         }
         .into_any(),
         None => view! { <div data-loading-page=""><Skeleton /></div> }.into_any(),
+    }
     };
     // Without a title, the last page's would be read again after its signals have gone.
     view! { <Title text="" /> {content} }.into_any()
+}
+
+async fn server_answers() -> bool {
+    let answer = JsFuture::from(window().fetch_with_str("/api/health")).await;
+    answer.is_ok_and(|answer| answer.unchecked_into::<web_sys::Response>().ok())
 }

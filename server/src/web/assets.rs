@@ -1,21 +1,30 @@
 //! The files that are built into the binary.
 
+use std::{
+    io::Read,
+    sync::{Arc, OnceLock},
+};
+
 use axum::{
     Router,
     http::{HeaderMap, HeaderValue, header},
     response::{IntoResponse, Response},
     routing::get,
 };
+use bytes::Bytes;
+use flate2::read::GzDecoder;
 
 use super::Web;
-use crate::{http_core::ASSETS_PATH, redirect::Page};
+use crate::{
+    http_core::{ASSETS_PATH, Rejection},
+    redirect::Page,
+};
 
 struct Asset {
     name: &'static str,
     media_type: &'static str,
-    plain: &'static [u8],
-    /// By content coding, the smallest first.
-    compressed: [(&'static str, &'static [u8]); 2],
+    brotli: &'static [u8],
+    gzip: &'static [u8],
 }
 
 macro_rules! asset {
@@ -23,11 +32,8 @@ macro_rules! asset {
         Asset {
             name: $name,
             media_type: $media_type,
-            plain: include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name)),
-            compressed: [
-                ("br", include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".br"))),
-                ("gzip", include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".gz"))),
-            ],
+            brotli: include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".br")),
+            gzip: include_bytes!(concat!(env!("OUT_DIR"), "/assets/", $name, ".gz")),
         }
     };
 }
@@ -50,25 +56,37 @@ pub fn routes() -> Router<Web> {
         // Another release's assets. The answer is not cached, since a fleet may be mid-upgrade.
         .route("/app/assets/{*other}", get(async || Page::Unknown.response()));
     ASSETS.iter().fold(router, |router, asset| {
-        let serve = move |headers: HeaderMap| async move { asset.response(&headers) };
+        let plain = Arc::new(OnceLock::new());
+        let serve = move |headers: HeaderMap| async move { asset.response(&headers, &plain) };
         router.route(&format!("{ASSETS_PATH}/{}", asset.name), get(serve))
     })
 }
 
 impl Asset {
-    fn response(&self, request: &HeaderMap) -> Response {
+    /// Few clients take no compression, so their copy is made when the first asks, and not embedded.
+    fn response(&self, request: &HeaderMap, plain: &OnceLock<Option<Bytes>>) -> Response {
         let headers = [
             (header::CONTENT_TYPE, self.media_type),
             (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
             (header::VARY, "accept-encoding"),
         ];
-        match self.compressed.iter().find(|(coding, _)| accepts(request, coding)) {
-            Some(&(coding, content)) => {
+        let compressed = [("br", self.brotli), ("gzip", self.gzip)];
+        match compressed.into_iter().find(|(coding, _)| accepts(request, coding)) {
+            Some((coding, content)) => {
                 (headers, [(header::CONTENT_ENCODING, HeaderValue::from_static(coding))], content)
                     .into_response()
             }
-            None => (headers, self.plain).into_response(),
+            None => match plain.get_or_init(|| self.decompressed()) {
+                Some(content) => (headers, content.clone()).into_response(),
+                None => Rejection::internal().into_response(),
+            },
         }
+    }
+
+    fn decompressed(&self) -> Option<Bytes> {
+        let mut content = Vec::new();
+        GzDecoder::new(self.gzip).read_to_end(&mut content).ok()?;
+        Some(content.into())
     }
 }
 
