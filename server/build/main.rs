@@ -21,7 +21,8 @@ fn main() -> Result<()> {
     let server = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let workspace = server.parent().context("server/ must be inside the workspace")?;
     for input in INPUTS {
-        println!("cargo::rerun-if-changed={}", workspace.join(input).display());
+        // Relative, or another checkout that reuses this target folder would get the old dashboard.
+        println!("cargo::rerun-if-changed=../{input}");
     }
     // Cargo also says `release` for a profile that inherits from it.
     let is_release = env::var("PROFILE")? == "release";

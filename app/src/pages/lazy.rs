@@ -60,24 +60,22 @@ fn show_when_loaded(loading: Pin<Box<dyn Future<Output = Loaded>>>) -> AnyView {
         // A server that answers may have another release's chunks by now. Without one, a reload
         // would end on the browser's error page.
         let is_wanted = || page.is_none() && !loaded.is_disposed();
-
         if is_wanted() && server_answers().await && is_wanted() {
             _ = window().location().reload();
         } else {
             loaded.try_set(Some(page));
         }
     });
-    let content = move || {
-        match loaded.get() {
+    let content = move || match loaded.get() {
         Some(Some(page)) => untrack(page),
         Some(None) => view! {
             <Notice tone=Tone::Error>
-                "This page could not be loaded. The server cannot be reached. " <a href="" rel="external" class="underline">"Try again"</a>
+                "This page could not be loaded. The server cannot be reached. "
+                <a href="" rel="external" class="underline">"Try again"</a>
             </Notice>
         }
         .into_any(),
         None => view! { <div data-loading-page=""><Skeleton /></div> }.into_any(),
-    }
     };
     // Without a title, the last page's would be read again after its signals have gone.
     view! { <Title text="" /> {content} }.into_any()
