@@ -21,8 +21,8 @@ export interface CountedTurn extends Turn {
 
 const LONGEST_SECONDS_TO_COUNT = 10;
 
-/** A link's clicks are folded into its rollups once in this many rounds, so earlier rounds are too cheap. */
-export const ROUNDS_TO_A_FOLD = 8;
+/** A link's clicks are merged into its rollups once in this many rounds, so earlier rounds are too cheap. */
+export const ROUNDS_TO_A_MERGE = 8;
 
 /** Plays the warm-ups, which are dropped, and then the rounds. */
 export async function playRounds<T>(options: Options, play: () => Promise<T>, warmUps = 1): Promise<T[]> {

@@ -7,7 +7,7 @@ import { startNginx } from "../nginx.ts";
 import { loadRival } from "../rival.ts";
 import { type Scenario, scaledDown } from "../scenario.ts";
 import type { Server } from "../server.ts";
-import { countFigures, efficiency, playRounds, ratioFigures, ROUNDS_TO_A_FOLD, sideBySide, takeCountedTurn, takeTurn } from "../turns.ts";
+import { countFigures, efficiency, playRounds, ratioFigures, ROUNDS_TO_A_MERGE, sideBySide, takeCountedTurn, takeTurn } from "../turns.ts";
 import { BEHIND_A_PROXY, crowd, ONE_VISITOR } from "../visitors.ts";
 import { Wrk } from "../wrk.ts";
 import { Yourl } from "../yourl.ts";
@@ -30,7 +30,7 @@ export function redirects(goal: { links: number; efficiency: number; isCrowd?: b
       nginx: await takeTurn(nginx, options.seconds),
       rival: rival && (await takeTurn(rival, options.seconds)),
     });
-    const rounds = await playRounds(options, play, links.length > 1 ? ROUNDS_TO_A_FOLD : 1);
+    const rounds = await playRounds(options, play, links.length > 1 ? ROUNDS_TO_A_MERGE : 1);
     const efficiencies = rounds.map((round) => efficiency(round.ours, round.nginx));
     return [
       ...scaledDown("links", links.length, goal.links),

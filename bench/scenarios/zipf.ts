@@ -14,7 +14,7 @@ import { Wrk } from "../wrk.ts";
 
 const A_THIRD = 0.334;
 const MOST_MEGABYTES = 300;
-// Until then its hit rate and its memory mean nothing. Folds get under way meanwhile, too.
+// Until then its hit rate and its memory mean nothing. Merges get under way meanwhile, too.
 const SECONDS_TO_FILL_THE_CACHE = 30;
 
 export const zipf: Scenario = async (workspace, options) => {

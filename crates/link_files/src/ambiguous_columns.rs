@@ -87,7 +87,7 @@ impl AmbiguousColumns {
             let (one, other) = (quoted(&layout.headers[one]), quoted(&layout.headers[other]));
             return Err(unreadable(format!(
                 "Both {one} and {other} may be the destination, and they differ on line {line}. \
-                 Head the destination long_url, and the short link short_url."
+                 Name the destination's column long_url, and the short link's short_url."
             )));
         }
         if self.destinations.first().is_some_and(|surest| surest.has_text) {
@@ -105,7 +105,7 @@ impl AmbiguousColumns {
             return Ok(has_changed);
         };
         Err(unreadable(format!(
-            "The column {} seems to hold short links, such as {}, whose codes would be lost. Head \
+            "The column {} seems to hold short links, such as {}, whose codes would be lost. Name \
              it short_url to keep them, or remove it to have new codes made.",
             quoted(&layout.headers[found.column]),
             quoted(&found.example)

@@ -83,7 +83,7 @@ impl IgnoredColumns {
     pub fn warnings(&self, layout: &Layout) -> Vec<String> {
         let advice = match has_codes(layout) {
             true => "",
-            false => " If it holds the codes, head it short_code: these links get new ones.",
+            false => " If it holds the codes, name it short_code: these links get new ones.",
         };
         let warning = |(&at, column): (&usize, &Column)| {
             let name = match layout.headers.get(at).filter(|header| !header.is_empty()) {

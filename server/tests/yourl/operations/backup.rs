@@ -50,7 +50,7 @@ fn a_backup_under_load_goes_from_sqlite_to_bigtable_and_back() {
         }
         becomes(true, || target.run(&["check"]).status.success());
 
-        // This click also finishes any plan that the backup caught open.
+        // This click also finishes any commit that the backup caught pending.
         let clicks = user.clicks(&code);
         app.visit(&code).leads_to("https://example.com/second");
         user.await_clicks(&code, clicks + 1);

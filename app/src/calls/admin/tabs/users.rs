@@ -73,6 +73,7 @@ pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Resul
             return Ok(Outcome { link, subject: Some(id.to_string()), ..text.into() });
         }
         HAND_OVER => {
+            // The form was released with this name for the field.
             let new_owner = sent.text("heir");
             let has_ended = service.account_removal.remove(caller, id, Some(new_owner)).await?;
             let links = match (has_ended, is_suspended) {

@@ -45,7 +45,7 @@ async fn a_column_with_no_header_or_one_that_loses_to_another_gets_a_warning() {
         assert!(report.warns(None, name), "{name}: {:?}", report.warnings);
     }
     let (_, report) = Home::of(format!("url,Kürzel\n{A},menu\n")).await;
-    assert!(report.warns(None, "head it short_code"));
+    assert!(report.warns(None, "name it short_code"));
     let (_, report) = Home::of(format!("code,url,ios\na,{A},our app\n")).await;
     assert!(report.warns(Some(2), "“our app”"));
 }
@@ -150,7 +150,7 @@ async fn rebrandlys_api_names_the_domain_in_an_object() {
 async fn an_id_may_be_the_code_in_a_file_that_has_no_others() {
     for header in ["id,url", "Link ID,Destination"] {
         let (_, report) = Home::of(format!("{header}\npromo,{A}\n")).await;
-        assert!(report.warns(None, "head it short_code"), "{header}");
+        assert!(report.warns(None, "name it short_code"), "{header}");
     }
 }
 
