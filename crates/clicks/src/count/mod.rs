@@ -19,13 +19,10 @@ mod shard_state;
 mod worker;
 mod writer;
 
+pub(crate) use self::retention::kept_since;
 pub use self::{
     cleanup::Cleanup,
     erase::{erase_owner, erasure},
     raise::ShardRaise,
     worker::Worker,
-};
-pub(crate) use self::{
-    merge::{Merge, merge_writes},
-    retention::kept_since,
 };

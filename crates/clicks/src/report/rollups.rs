@@ -1,108 +1,132 @@
-//! Reads links' or an owner's rollups as they will be once all unmerged blocks are merged in.
+//! Reads links' or an owner's rollups, and the blocks that they may still lack.
 
 use std::{collections::BTreeMap, ops::Range};
 
+use foldhash::HashMap;
 use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use store::{Change, KeyRange, Row, Store, Table, Version, Write};
+use model::LinkId;
+use store::{Error, KeyRange, Row, Store, Table, Version};
 
-use super::Scope;
+use super::{Scope, Window};
 use crate::{
     Result,
-    count::{Merge, merge_writes},
-    keys::{self, Day, Shard},
-    summary::Totals,
+    keys::{self, Day, LinkDay, QUARTER_MILLIS, QUARTERS_IN_A_DAY, Quarter},
+    summary::{Block, StoredClick, Totals, VALUE},
 };
 
 const ROWS_AT_ONCE: usize = 400;
 const SCANS_AT_ONCE: usize = 16;
 
-pub struct Rollups<'a> {
-    store: &'a Store,
-    /// The scopes that may have rollups on the days.
-    subjects: Vec<String>,
-    days: Range<Day>,
-    /// The rows that a merge would write.
-    ahead: BTreeMap<(Table, String), Row>,
+/// The unmerged blocks of one link and day.
+pub struct LinkBlocks {
+    pub link: LinkId,
+    pub day: Day,
+    /// Each with its epoch.
+    rows: Vec<(Version, Row)>,
+    /// The versions of the rollups that a report has added: the day's, or else its quarters'.
+    /// A merge may pass while it reads, and a rollup holds the blocks up to its version.
+    day_added: Version,
+    quarters_added: BTreeMap<Quarter, Version>,
 }
 
-impl<'a> Rollups<'a> {
-    pub async fn of(store: &'a Store, scopes: &[Scope], days: Range<Day>) -> Result<Self> {
-        // Before any rollup is read, or a merge could pass between the two unseen.
-        let links = scopes.iter().filter_map(|scope| scope.link()).map(|link| link.to_string());
-        let totals = store.get_many(Table::LinkTotals, links.collect()).await?;
-        let (mut subjects, mut merges) = (Vec::new(), BTreeMap::<Shard, (Version, Vec<_>)>::new());
-        for scope in scopes {
-            let subject = scope.subject();
-            if let Scope::Link { link, owner } = *scope {
-                let Some(row) = totals.get(&subject) else { continue };
-                let mut unmerged = Totals::read(Some(row))?.unmerged;
-                unmerged.retain(|unmerged| days.contains(&unmerged.day));
-                if let Some(first) = unmerged.first() {
-                    let (version, merges) = merges.entry(first.shard).or_default();
-                    *version = row.version().max(*version);
-                    merges.push(Merge { link, owner, unmerged, new: Vec::new() });
-                }
-            }
-            subjects.push(subject);
+/// By the key of the day's rollup.
+#[derive(Default)]
+pub struct Unmerged(pub HashMap<String, LinkBlocks>);
+
+/// Every scope's daily rows, in pages and in no order, with their unmerged blocks.
+pub async fn read_days<'a>(
+    store: &'a Store,
+    scopes: &[Scope],
+    days: Range<Day>,
+) -> Result<(BoxStream<'a, Result<Vec<Row>>>, Unmerged)> {
+    // Before any rollup is read, or a merge could pass between the two unseen.
+    let links = scopes.iter().filter_map(|scope| scope.link()).map(|link| link.to_string());
+    let totals = store.get_many(Table::LinkTotals, links.collect()).await?;
+    let (mut ranges, mut listed) = (Vec::new(), Vec::new());
+    for scope in scopes {
+        let subject = scope.subject();
+        if let Scope::Link { link, owner } = *scope {
+            let Some(row) = totals.get(&subject) else { continue };
+            let blocks = Totals::read(Some(row))?.unmerged.into_iter();
+            listed.extend(
+                blocks
+                    .filter(|it| days.contains(&it.day))
+                    .map(|it| (LinkDay { owner, day: it.day, link }.block(it.epoch, 0), link, it)),
+            );
         }
-
-        let mut ahead = BTreeMap::new();
-        for (shard, (version, merges)) in merges {
-            for Write { table, key, change } in merge_writes(store, shard, version, merges).await? {
-                if let Change::Put(cells) = change {
-                    ahead.insert((table, key.clone()), Row { key, cells });
-                }
-            }
-        }
-        Ok(Self { store, subjects, days, ahead })
+        ranges.push(keys::rollups(subject, days.start.0..days.end.0));
     }
 
-    /// Every scope's rows for the days, in pages and in no order.
-    pub fn days(&self) -> BoxStream<'_, Result<Vec<Row>>> {
-        let days = self.days.start.0..self.days.end.0;
-        let ranges = self.subjects.iter().map(|subject| keys::rollups(subject, days.clone()));
-        self.scan(Table::DayRollups, ranges.collect())
+    let keys = listed.iter().map(|(key, ..)| key.clone()).collect();
+    let mut rows = store.get_many(Table::ClickBlocks, keys).await?;
+    let mut unmerged = Unmerged::default();
+    for (key, link, block) in listed {
+        let of_day = unmerged.0.entry(keys::rollup(link, block.day.0, block.shard));
+        let of_day = of_day.or_insert_with(|| LinkBlocks {
+            link,
+            day: block.day,
+            rows: Vec::new(),
+            day_added: 0,
+            quarters_added: BTreeMap::new(),
+        });
+        // One is missing for a stalled worker, or if it was written during a live backup.
+        of_day.rows.extend(rows.remove(&key).map(|row| (block.epoch, row)));
     }
+    Ok((scan(store, Table::DayRollups, ranges), unmerged))
+}
 
-    pub fn scan(&self, table: Table, ranges: Vec<KeyRange>) -> BoxStream<'_, Result<Vec<Row>>> {
-        let scans: Vec<_> = ranges.into_iter().map(|range| self.pages(table, range)).collect();
-        stream::iter(scans).flatten_unordered(SCANS_AT_ONCE).boxed()
-    }
-
-    pub async fn get_many(&self, table: Table, keys: Vec<String>) -> Result<Vec<Row>> {
-        let mut stored = self.store.get_many(table, keys.clone()).await?;
-        let latest = |key: String| {
-            let stored = stored.remove(&key);
-            let ahead = self.ahead.get(&(table, key)).cloned();
-            stored.into_iter().chain(ahead).max_by_key(Row::version)
-        };
-        Ok(keys.into_iter().filter_map(latest).collect())
-    }
-
-    fn pages(&self, table: Table, range: KeyRange) -> BoxStream<'static, Result<Vec<Row>>> {
-        let ahead =
-            self.ahead.range((table, range.start.clone())..).take_while(|((of, key), _)| {
-                *of == table && range.end.as_ref().is_none_or(|end| key < end)
-            });
-        let ahead: BTreeMap<_, _> = ahead.map(|(_, row)| (row.key.clone(), row.clone())).collect();
-        let stored = self.store.pages(table, range, ROWS_AT_ONCE);
-        let pages = stream::try_unfold((stored, ahead), |(mut stored, mut ahead)| async move {
-            let mut rows = match stored.next().await? {
-                Some(rows) => rows,
-                None => std::mem::take(&mut ahead).into_values().collect(),
-            };
-            for row in &mut rows {
-                if let Some(newer) =
-                    ahead.remove(&row.key).filter(|it| it.version() > row.version())
-                {
-                    *row = newer;
-                }
-            }
-            Ok::<_, store::Error>((!rows.is_empty()).then_some((rows, (stored, ahead))))
+pub fn scan(store: &Store, table: Table, ranges: Vec<KeyRange>) -> BoxStream<'_, Result<Vec<Row>>> {
+    let pages = |range| {
+        let pages = stream::try_unfold(store.pages(table, range, ROWS_AT_ONCE), |mut it| async {
+            Ok::<_, Error>(it.next().await?.map(|rows| (rows, it)))
         });
         pages.err_into().boxed()
+    };
+    let scans: Vec<_> = ranges.into_iter().map(pages).collect();
+    stream::iter(scans).flatten_unordered(SCANS_AT_ONCE).boxed()
+}
+
+impl Unmerged {
+    pub fn note_day_added(&mut self, row: &Row) {
+        if let Some(blocks) = self.0.get_mut(&row.key) {
+            blocks.day_added = row.version();
+        }
+    }
+
+    pub fn note_quarter_added(&mut self, row: &Row) {
+        let Some((quarter, shard)) = keys::parse_rollup(&row.key) else { return };
+        let subject = keys::subject_of_rollup(&row.key);
+        let key = keys::rollup(subject, quarter / QUARTERS_IN_A_DAY, shard);
+        if let Some(blocks) = self.0.get_mut(&key) {
+            blocks.quarters_added.insert(quarter, row.version());
+        }
+    }
+}
+
+impl LinkBlocks {
+    /// Hands over each block with its clicks in the window: those that the added rollups lack, and
+    /// those that they hold.
+    pub fn each<'a>(
+        &'a self,
+        window: &Window,
+        mut take: impl FnMut(&Block<'a>, Vec<&StoredClick>, Vec<&StoredClick>),
+    ) -> store::Result<()> {
+        let quarter = |click: &StoredClick| self.day.quarter(click.at / QUARTER_MILLIS);
+        for (epoch, row) in &self.rows {
+            let block = match Block::decode(row.bytes(VALUE)) {
+                // Its merge leaves it out too, and logs that.
+                Err(Error::Damaged(_)) => continue,
+                block => block?,
+            };
+            let inside = block.clicks.iter().filter(|it| window.quarters.contains(&quarter(it)));
+            let (lacking, held) = inside.partition(|click| {
+                self.quarters_added.get(&quarter(click)).unwrap_or(&self.day_added) < epoch
+            });
+            take(&block, lacking, held);
+        }
+        Ok(())
     }
 }

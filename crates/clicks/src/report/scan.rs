@@ -9,7 +9,7 @@ use futures::TryStreamExt;
 use model::{Dimension, LinkId, Timestamp};
 use store::{KeyRange, Pages, Row, Store, Table, boxed};
 
-use super::{Report, Scope, Window, by_owner, rollups::Rollups, tally::Tally};
+use super::{Report, Scope, Window, by_owner, rollups::read_days, tally::Tally};
 use crate::{
     Result,
     compute::spawn_scan,
@@ -41,8 +41,8 @@ impl Blocks {
                 ranges.push_back(keys::blocks(owner, window.days()));
                 continue;
             };
-            let rollups = Rollups::of(store, &scopes, window.days()).await?;
-            let (mut pages, mut clicked) = (rollups.days(), BTreeSet::new());
+            let (mut pages, unmerged) = read_days(store, &scopes, window.days()).await?;
+            let mut clicked: BTreeSet<_> = unmerged.0.values().map(|blocks| blocks.day).collect();
             while let Some(rows) = pages.try_next().await? {
                 clicked.extend(
                     rows.iter()

@@ -8,7 +8,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use futures::TryStreamExt;
 use store::{Row, Store, Table};
 
-use super::{Report, Scope, Window, by_owner, rollups::Rollups, tally::Tally};
+use super::{
+    Report, Scope, Window, by_owner,
+    rollups::{LinkBlocks, Unmerged, read_days, scan},
+    tally::Tally,
+};
 use crate::{
     Result,
     compute::compute,
@@ -42,15 +46,15 @@ async fn add_scopes(
     tally: Tally,
     notice: &mut Option<&'static str>,
 ) -> Result<Tally> {
-    let mut state = (tally, BTreeMap::<Day, Parts>::new());
-    let rollups = Rollups::of(store, scopes, window.days()).await?;
-    let mut pages = rollups.days();
+    let (mut pages, unmerged) = read_days(store, scopes, window.days()).await?;
+    let days = unmerged.0.values().map(|blocks| (blocks.day, Parts::default())).collect();
+    let mut state = (tally, days, unmerged);
     while let Some(rows) = pages.try_next().await? {
         let window = window.clone();
         state = compute(move || add_days(&mut state, rows, &window).map(|()| state)).await?;
     }
 
-    let (mut tally, days) = state;
+    let (mut tally, days, mut unmerged) = state;
     for (day, Parts { inside, mut cut }) in days {
         if !cut.is_empty() && day < kept_since(store).await? {
             *notice = Some(
@@ -58,30 +62,39 @@ async fn add_scopes(
                  are exact, but for that part of a day visitors are estimated and the \
                  breakdowns show them as unknown.",
             );
-            cut.drain(..).try_for_each(|row| add_counts_only(&mut tally, day, &row, window))?;
+            for row in cut.drain(..) {
+                add_counts_only(&mut tally, day, &row, window)?;
+                unmerged.note_day_added(&row);
+            }
         }
-        if cut.is_empty() && inside.len() <= 1 {
+        let quarters = quarters_inside(store, &cut, window, day).await?;
+        quarters.iter().for_each(|row| unmerged.note_quarter_added(row));
+        let blocks: Vec<_> = unmerged.0.extract_if(|_, it| it.day == day).map(|it| it.1).collect();
+        if quarters.is_empty() && blocks.is_empty() && inside.len() <= 1 {
             tally.totals.visitors += inside.first().map_or(0, |(_, visitors)| *visitors);
             continue;
         }
 
         let sketches = inside.into_iter().map(|(key, _)| key).collect();
-        let sketches = rollups.get_many(Table::DayVisitors, sketches).await?;
-        let quarters = quarters_inside(&rollups, &cut, window, day).await?;
+        let (sketches, window) =
+            (store.get_many(Table::DayVisitors, sketches).await?, window.clone());
         tally = compute(move || {
-            let mut parts = Vec::new();
-            for row in &sketches {
-                parts.push((row, row.payload::<Sketch>(VALUE)?));
+            let (mut rows, mut parts) = (Vec::new(), Vec::new());
+            for row in sketches.values() {
+                rows.push(row);
+                parts.push(row.payload::<Sketch>(VALUE)?);
             }
             for row in &quarters {
                 let payload = row.payload::<QuarterRollup<'_>>(VALUE)?;
                 let (rollup, sketch) =
                     postcard::take_from_bytes(payload).map_err(|_| row.damaged(VALUE))?;
                 tally.add(day, &rollup);
-                parts.push((row, sketch));
+                rows.push(row);
+                parts.push(sketch);
             }
-            let visitors = Sketch::estimate_together(parts.iter().map(|&(_, sketch)| sketch));
-            tally.totals.visitors += visitors.map_err(|at| parts[at].0.damaged(VALUE))?;
+            let more = add_unmerged(&mut tally, &blocks, &window)?;
+            let visitors = more.estimate_with(parts);
+            tally.totals.visitors += visitors.map_err(|at| rows[at].damaged(VALUE))?;
             Ok(tally)
         })
         .await?;
@@ -89,9 +102,24 @@ async fn add_scopes(
     Ok(tally)
 }
 
+/// Returns the blocks' visitors. A merge writes the sketch apart from the counts, so those of
+/// clicks that were counted already are among them.
+fn add_unmerged(tally: &mut Tally, all: &[LinkBlocks], window: &Window) -> store::Result<Sketch> {
+    let mut visitors = Sketch::default();
+    for blocks in all {
+        blocks.each(window, |block, lacking, held| {
+            let mut rollup = Rollup::default();
+            block.add_to(blocks.link, lacking.into_iter(), &mut rollup, &mut visitors);
+            tally.add(blocks.day, &rollup);
+            held.iter().filter(|it| !block.is_bot(it)).for_each(|it| visitors.insert(it.visitor));
+        })?;
+    }
+    Ok(visitors)
+}
+
 /// The quarter hours of some day rollups that lie in the window.
 async fn quarters_inside(
-    rollups: &Rollups<'_>,
+    store: &Store,
     cut: &[Row],
     window: &Window,
     day: Day,
@@ -102,7 +130,7 @@ async fn quarters_inside(
         shards.entry(keys::subject_of_rollup(&row.key)).or_default().push(shard(row));
     }
     let ranges = shards.keys().map(|subject| keys::rollups(subject, window.quarters_of(day)));
-    let mut rows = rollups.scan(Table::QuarterRollups, ranges.collect()).try_concat().await?;
+    let mut rows = scan(store, Table::QuarterRollups, ranges.collect()).try_concat().await?;
     rows.retain(|row| {
         shards.get(keys::subject_of_rollup(&row.key)).is_some_and(|cut| cut.contains(&shard(row)))
     });
@@ -110,7 +138,7 @@ async fn quarters_inside(
 }
 
 fn add_days(
-    (tally, days): &mut (Tally, BTreeMap<Day, Parts>),
+    (tally, days, unmerged): &mut (Tally, BTreeMap<Day, Parts>, Unmerged),
     rows: Vec<Row>,
     window: &Window,
 ) -> store::Result<()> {
@@ -122,6 +150,7 @@ fn add_days(
             0 => {}
             inside if inside == rollup.quarters.len() => {
                 tally.add(day, &rollup);
+                unmerged.note_day_added(&row);
                 days.entry(day).or_default().inside.push((row.key.clone(), rollup.visitors));
             }
             _ => days.entry(day).or_default().cut.push(row),

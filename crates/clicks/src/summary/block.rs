@@ -98,6 +98,10 @@ impl<'a> Block<'a> {
         self.names[usize::from(profile.values[dimension as usize])]
     }
 
+    pub fn is_bot(&self, click: &StoredClick) -> bool {
+        self.profiles[usize::from(click.profile)].is_bot
+    }
+
     /// Its clicks, a quarter hour at a time.
     pub fn by_quarter(&self) -> impl Iterator<Item = &[StoredClick]> {
         self.clicks.chunk_by(|a, b| a.at / QUARTER_MILLIS == b.at / QUARTER_MILLIS)
@@ -114,7 +118,7 @@ impl<'a> Block<'a> {
         let before = rollup.clicks;
         let mut by_profile = vec![0; self.profiles.len()];
         for click in clicks {
-            let is_bot = self.profiles[usize::from(click.profile)].is_bot;
+            let is_bot = self.is_bot(click);
             rollup.count((click.at / QUARTER_MILLIS) as u8, is_bot);
             if !is_bot {
                 by_profile[usize::from(click.profile)] += 1;

@@ -77,20 +77,27 @@ impl Sketch {
         scale_up(self.entries.len(), self.limit)
     }
 
-    /// The estimate of these sketches added together, from their postcard forms. It reads them side
+    /// The estimate of this sketch and of others, which are in their postcard forms. It reads them side
     /// by side, a band of hashes at a time, and so only as far as their sum would keep.
     /// The error is the index of one that is damaged.
-    pub fn estimate_together<'a>(stored: impl IntoIterator<Item = &'a [u8]>) -> Result<u64, usize> {
+    pub fn estimate_with<'a>(
+        mut self,
+        stored: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<u64, usize> {
+        self.compact();
+        let mut own = self.entries.iter().map(|&(hash, _)| hash).peekable();
         let parts = stored.into_iter().enumerate().map(|(at, bytes)| Stored::open(bytes).ok_or(at));
         let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
-        let limit = parts.iter().map(|part| part.limit).fold(HASH_SPACE, u64::min);
-        let density: f64 = parts.iter().map(Stored::density).sum();
+        let limit = parts.iter().map(|part| part.limit).fold(self.limit, u64::min);
+        let own_density = self.entries.len() as f64 / self.limit.max(1) as f64;
+        let density = own_density + parts.iter().map(Stored::density).sum::<f64>();
         let width = ((BAND / density) as u64).max(1);
 
         let (mut band, mut end, mut kept) = (Vec::new(), 0, 0);
         while end < limit {
             end = limit.min(end.saturating_add(width));
             band.clear();
+            band.extend(std::iter::from_fn(|| own.next_if(|&hash| hash < end)));
             for (at, part) in parts.iter_mut().enumerate() {
                 part.take_below(end, &mut band).ok_or(at)?;
             }
@@ -230,7 +237,7 @@ mod tests {
                 // Each visitor is in two parts, and one part is empty.
                 let parts = all.chunks(size).chain(all.chunks(size * 3)).chain([&[][..]]);
                 let parts: Vec<_> = parts.map(|part| encode(&stored(part)).unwrap()).collect();
-                let together = Sketch::estimate_together(parts.iter().map(Vec::as_slice));
+                let together = Sketch::default().estimate_with(parts.iter().map(Vec::as_slice));
                 assert_eq!(together, Ok(stored(&all).estimate()), "{count} in parts of {size}");
             }
         }
@@ -240,7 +247,7 @@ mod tests {
     fn a_stored_part_that_is_cut_short_is_named() {
         let whole = encode(&stored(&visitors(7, 100))).unwrap();
         for length in [0, 20, whole.len() - 1] {
-            assert_eq!(Sketch::estimate_together([&whole[..], &whole[..length]]), Err(1));
+            assert_eq!(Sketch::default().estimate_with([&whole[..], &whole[..length]]), Err(1));
         }
     }
 

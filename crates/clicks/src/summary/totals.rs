@@ -97,8 +97,7 @@ impl Totals {
     }
 
     pub fn add(&mut self, day: Day, block: &Block<'_>) {
-        let is_human =
-            |click: &&super::StoredClick| !block.profiles[usize::from(click.profile)].is_bot;
+        let is_human = |click: &&super::StoredClick| !block.is_bot(click);
         let clicks = block.clicks.iter().filter(is_human).count() as u64;
         self.clicks += clicks;
         self.bots += block.clicks.len() as u64 - clicks;
