@@ -3,6 +3,7 @@
 import { createReadStream } from "node:fs";
 import { Agent, type ClientRequest, type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Link {
   short_code: string;
@@ -25,11 +26,24 @@ interface ImportEvent {
   created?: number;
 }
 
+/** Of a replace, or of its undoing. */
+export interface ChangeReport {
+  id: string;
+  changed: number;
+}
+
+interface Job {
+  id: string;
+  state: "running" | "done" | "failed";
+}
+
 export type Query = Record<string, string>;
 
 const TIMEOUT_MS = 120_000;
 // Under any server's idle timeout, so that no request meets a connection that is closing.
 const IDLE_MS = 2000;
+const BETWEEN_POLLS_MS = 50;
+const LONGEST_JOB_MS = 600_000;
 
 export class Api {
   readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
@@ -62,6 +76,19 @@ export class Api {
     if (event !== "finished" || created !== rows) throw new Error(`an import of ${rows} rows ended with ${last}`);
   }
 
+  replaceHost(find: string, replace: string): Promise<ChangeReport> {
+    return this.#changeMany("replace", { find, replace });
+  }
+
+  /** Gives the number of links that were put back. */
+  async undo(id: string): Promise<number> {
+    return (await this.#changeMany(`replace/${id}/undo`)).changed;
+  }
+
+  async count(query: Query): Promise<number> {
+    return (await this.#call<{ count: number }>("GET", "link-count", query)).count;
+  }
+
   links(query: Query = {}): Promise<LinkPage> {
     return this.#call("GET", "links", query);
   }
@@ -78,6 +105,20 @@ export class Api {
     return this.#call("GET", `links/${encodeURIComponent(code)}/stats`, query);
   }
 
+  /** Follows a 202 to the end of its job. */
+  async #changeMany(path: string, body?: object): Promise<ChangeReport> {
+    const answer = await this.#call<ChangeReport | { job: Job }>("POST", path, {}, body);
+    if (!("job" in answer)) return answer;
+    const deadline = performance.now() + LONGEST_JOB_MS;
+    let { job } = answer;
+    while (job.state === "running" && performance.now() < deadline) {
+      await sleep(BETWEEN_POLLS_MS);
+      job = await this.#call<Job>("GET", `jobs/${job.id}`, {});
+    }
+    if (job.state !== "done") throw new Error(`the job of POST ${path} is not done: ${JSON.stringify(job)}`);
+    return this.#call("GET", `replace/${job.id}`, {});
+  }
+
   async #call<T>(method: string, path: string, query: Query, body?: object): Promise<T> {
     return JSON.parse(await this.#send(method, path, query, (call) => call.end(body && JSON.stringify(body)))) as T;
   }
@@ -92,7 +133,7 @@ export class Api {
       write(call.on("error", reject));
     });
     const answer = await text(response);
-    if (![200, 201, 204].includes(response.statusCode ?? 0)) {
+    if (![200, 201, 202, 204].includes(response.statusCode ?? 0)) {
       throw new Error(`${method} ${url.href} answered ${response.statusCode}: ${answer}`);
     }
     return answer;

@@ -12,6 +12,7 @@ import { imports, postgresImport } from "./scenarios/imports.ts";
 import { lists } from "./scenarios/lists.ts";
 import { postgres } from "./scenarios/postgres.ts";
 import { redirects } from "./scenarios/redirects.ts";
+import { replace } from "./scenarios/replace.ts";
 import { reports } from "./scenarios/reports.ts";
 import { rules } from "./scenarios/rules.ts";
 import { scale } from "./scenarios/scale.ts";
@@ -35,7 +36,7 @@ const SHORT: Record<string, Scenario> = {
   calls,
 };
 /** These run only when named. */
-const LONG: Record<string, Scenario> = { groups, import: imports, scale, zipf, soak, postgres, "postgres-import": postgresImport };
+const LONG: Record<string, Scenario> = { groups, import: imports, replace, scale, zipf, soak, postgres, "postgres-import": postgresImport };
 
 function reportFailure(subject: string, error: unknown): void {
   console.error(`${subject}: ${error instanceof Error ? error.message : String(error)}`);

@@ -36,6 +36,14 @@ pub fn relative(time: Timestamp, now: Timestamp) -> String {
     }
 }
 
+/// `in 12 days`, for a link that went to the trash at this time.
+pub fn erased_when(trashed_at: Timestamp, now: Timestamp) -> String {
+    match model::limits::TRASH_DAYS - (now.as_second() - trashed_at.as_second()) / 86_400 {
+        days @ 2.. => format!("in {days} days"),
+        _ => "within a day".into(),
+    }
+}
+
 /// A URL without the parts that say nothing to a reader.
 pub fn bare_url(url: &str) -> &str {
     let bare = url.split_once("://").map_or(url, |(_, rest)| rest);

@@ -11,6 +11,7 @@ mod countries;
 mod failure;
 mod format;
 mod layout;
+mod list_query;
 mod outcome;
 mod pages;
 pub mod paths;

@@ -13,6 +13,7 @@ use crate::Boot;
 pub struct Page(&'static str);
 
 pub const LINKS: Page = Page("/links");
+pub const REPLACE: Page = Page("/replace");
 pub const STATS: Page = Page("/stats");
 pub const SHARING: Page = Page("/stats/sharing");
 pub const CAMPAIGNS: Page = Page("/campaigns");
@@ -78,8 +79,10 @@ fn current_slug() -> Option<String> {
 
 pub fn needs_session(address: &str) -> bool {
     let (slug, rest) = split_root(address);
-    let pages =
-        [LINKS, STATS, CAMPAIGNS, TAGS, IMPORT, MEMBERS, ACTIVITY, WORKSPACES, SETTINGS, ADMIN];
+    let pages = [
+        LINKS, REPLACE, STATS, CAMPAIGNS, TAGS, IMPORT, MEMBERS, ACTIVITY, WORKSPACES, SETTINGS,
+        ADMIN,
+    ];
     slug.is_some() || pages.iter().any(|Page(private)| rest.starts_with(private))
 }
 
@@ -109,6 +112,11 @@ pub fn link(code: &str) -> String {
 
 pub fn link_settings(code: &str) -> String {
     format!("{}?tab=settings", link(code))
+}
+
+/// What a job did to many links, with a way to undo it.
+pub fn change_report(job: &str) -> String {
+    with_parameter(&page(REPLACE), "job", job)
 }
 
 /// The list of links, with one filter set.

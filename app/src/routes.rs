@@ -47,6 +47,7 @@ pub fn App() -> impl IntoView {
                 <ParentRoute path=WorkspaceRoot view=Dashboard>
                     <Route path=path!("links") view=LinksPage />
                     <Route path=path!("links/*code") view=lazy_page!(link::LinkPage) />
+                    <Route path=path!("replace") view=lazy_page!(replace::ReplacePage) />
                     <Route path=path!("stats") view=lazy_page!(stats::StatsPage) />
                     <Route path=path!("stats/sharing") view=lazy_page!(boards::SharingPage) />
                     <Route path=path!("campaigns") view=lazy_page!(campaigns::CampaignsPage) />

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use model::{Timestamp, User};
 
-use crate::{Boot, Failure};
+use crate::{
+    Boot, Failure,
+    calls::bulk::{Changed, Undo},
+};
 
 #[derive(Clone, Copy)]
 pub struct Ui {
@@ -32,6 +35,7 @@ pub struct Toast {
     pub id: u32,
     pub text: String,
     pub is_error: bool,
+    pub undo: Option<Undo>,
 }
 
 impl Ui {
@@ -78,17 +82,40 @@ impl Ui {
     }
 
     pub fn toast(self, text: impl Into<String>) {
-        self.show(text.into(), false);
+        self.show(text.into(), false, None);
     }
 
     pub fn toast_error(self, text: impl Into<String>) {
-        self.show(text.into(), true);
+        self.show(text.into(), true, None);
     }
 
     /// Says that a change has been made, and reloads what it may have touched.
     pub fn done(self, text: impl Into<String>) {
         self.toast(text);
         self.changed.notify();
+    }
+
+    /// The same, with a button that takes the change back.
+    pub fn done_with(self, text: String, undo: Option<Undo>) {
+        self.show(text, false, undo);
+        self.changed.notify();
+    }
+
+    /// Makes a change to links, and says what came of it, even if its page has been left.
+    pub fn change_links(self, change: impl Future<Output = Result<Changed, Failure>> + 'static) {
+        spawn_local(async move {
+            match change.await {
+                Ok(Changed { done, failed, undo }) => {
+                    if !done.is_empty() {
+                        self.done_with(done, undo);
+                    }
+                    if !failed.is_empty() {
+                        self.toast_error(failed);
+                    }
+                }
+                Err(failure) => self.failed(failure),
+            }
+        });
     }
 
     /// Reports a failure that has no form to be shown in.
@@ -103,13 +130,20 @@ impl Ui {
         self.toasts.update(|toasts| toasts.retain(|toast| toast.id != id));
     }
 
-    fn show(self, text: String, is_error: bool) {
+    fn show(self, text: String, is_error: bool, undo: Option<Undo>) {
+        let seconds = if undo.is_some() {
+            12
+        } else if is_error {
+            8
+        } else {
+            4
+        };
         let id = self.toasts_made.get_value() + 1;
         self.toasts_made.set_value(id);
         self.toasts.update(|toasts| {
             toasts.drain(..toasts.len().saturating_sub(2));
-            toasts.push(Toast { id, text, is_error });
+            toasts.push(Toast { id, text, is_error, undo });
         });
-        set_timeout(move || self.dismiss(id), Duration::from_secs(if is_error { 8 } else { 4 }));
+        set_timeout(move || self.dismiss(id), Duration::from_secs(seconds));
     }
 }

@@ -53,6 +53,7 @@ pub async fn complete_setup(
     #[server(default)] name: String,
     email: String,
     password: String,
+    #[server(default)] checks: String,
 ) -> Result<(), Failure> {
     let PageRequest { service, client, .. } = PageRequest::get()?;
     let admin = service::NewUser {
@@ -62,8 +63,15 @@ pub async fn complete_setup(
         ..Default::default()
     };
     let session = service.setup.complete(&token, admin, &client).await;
-    let session = session.map_err(|error| keeping(error, &[("email", &email), ("name", &name)]))?;
+    let session = session.map_err(|error| {
+        keeping(error, &[("email", &email), ("name", &name), ("checks", &checks)])
+    })?;
+    let token = session.0.clone();
     start_session(&service, session, "").await;
+    if !checks.is_empty() {
+        let admin = service.sessions.authenticate(&token).await?.admin()?;
+        service.checks.switch(&admin, Some(true), Some(true)).await?;
+    }
     Ok(())
 }
 

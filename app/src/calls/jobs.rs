@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 #[cfg(feature = "ssr")]
-use crate::ssr::PageRequest;
+use crate::{paths, ssr::PageRequest};
 
 /// A job, in words.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,7 @@ pub struct JobView {
     /// `None` until its work has been counted.
     pub percent: Option<u64>,
     pub has_failed: bool,
+    pub is_import: bool,
     /// The page that tells more.
     pub details: Option<String>,
 }
@@ -46,8 +47,15 @@ impl From<model::Job> for JobView {
                 outcome => outcome.unwrap_or(job.title),
             },
             has_failed,
-            details: is_import
-                .then(|| format!("{}?job={}", crate::paths::page(crate::paths::IMPORT), job.id)),
+            is_import,
+            details: match job.kind {
+                JobKind::Import => Some(format!("{}?job={}", paths::page(paths::IMPORT), job.id)),
+                JobKind::ChangeLinks | JobKind::Replace | JobKind::Undo => {
+                    Some(paths::change_report(&job.id.to_string()))
+                }
+                JobKind::CheckLinks => Some(paths::links_with("state", "broken")),
+                _ => None,
+            },
         }
     }
 }
@@ -55,10 +63,24 @@ impl From<model::Job> for JobView {
 /// What to tell someone who has just started a job.
 #[cfg(feature = "ssr")]
 pub async fn outcome_of(started: service::StartedJob) -> Result<String, Failure> {
-    let job = started.wait(service::PAGE_WAIT).await?;
-    Ok(job
-        .outcome
-        .unwrap_or_else(|| format!("{} takes a while. You can leave this page.", job.title)))
+    let (Ok(words) | Err(words)) = ended_within(started, service::PAGE_WAIT).await?;
+    Ok(words)
+}
+
+/// For a button with no dialog to wait in: the list of jobs soon shows its progress instead.
+#[cfg(feature = "ssr")]
+pub async fn ended_soon(started: service::StartedJob) -> Result<Result<String, String>, Failure> {
+    ended_within(started, service::PAGE_WAIT / 3).await
+}
+
+/// Its outcome, or else words that say it is still running.
+#[cfg(feature = "ssr")]
+async fn ended_within(
+    started: service::StartedJob,
+    patience: std::time::Duration,
+) -> Result<Result<String, String>, Failure> {
+    let job = started.wait(patience).await?;
+    Ok(job.outcome.ok_or_else(|| format!("{} takes a while. You can leave this page.", job.title)))
 }
 
 #[server(prefix = "/api/fn", endpoint = "list_jobs", input = Json)]

@@ -1,9 +1,9 @@
 //! Links.
 
 use leptos::{prelude::*, server_fn::codec::Json};
-use model::{BulkAction, Link, LinkPage, LinkQuery, Revision, Rule, Tag, Timestamp};
 #[cfg(feature = "ssr")]
 use model::{Change, LinkPatch, NewLink, Problem};
+use model::{Link, LinkPage, LinkQuery, Revision, Rule, Tag, Timestamp};
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "ssr")]
 use service::{Member, Service};
@@ -12,6 +12,7 @@ use super::link_form::LinkForm;
 use crate::Failure;
 #[cfg(feature = "ssr")]
 use crate::{
+    list_query::in_viewers_zone,
     paths,
     ssr::{PageRequest, keeping, then_go_to, zone},
     utm,
@@ -55,14 +56,31 @@ async fn choices(service: &Service, caller: &Member) -> Result<Choices, Failure>
 pub struct Listing {
     pub page: LinkPage,
     pub choices: Choices,
+    /// The time that its filter `unused_since` stands for.
+    pub unused_since: Option<String>,
+    pub checks_destinations: bool,
+    /// In the list of broken links, on a server that sends mail: whether the viewer is told of them.
+    pub mails_broken_links: Option<bool>,
     pub now: Timestamp,
 }
 
 #[server(prefix = "/api/fn", endpoint = "list_links", input = Json)]
 pub async fn list_links(query: LinkQuery) -> Result<Listing, Failure> {
     let (service, caller) = PageRequest::signed_in().await?;
-    let page = service.link_finder.list(&caller, &query).await?;
-    Ok(Listing { page, choices: choices(&service, &caller).await?, now: service.now() })
+    let query = in_viewers_zone(query)?;
+    let mails_broken_links =
+        match query.state == Some(model::LinkState::Broken) && service.settings.smtp.is_some() {
+            true => Some(service.broken_link_mails.is_on(&caller).await?),
+            false => None,
+        };
+    Ok(Listing {
+        page: service.link_finder.list(&caller, &query).await?,
+        choices: choices(&service, &caller).await?,
+        unused_since: query.unused_since,
+        checks_destinations: service.checks.switches().await?.destinations,
+        mails_broken_links,
+        now: service.now(),
+    })
 }
 
 /// What became of one destination: it has a link, or else an error.
@@ -143,12 +161,15 @@ async fn shorten_lines(
     }
 }
 
-/// Returns why the alias cannot be had, if it cannot.
+/// Returns why the alias cannot be had, if it cannot, and whether a link in the trash has it.
 #[server(prefix = "/api/fn", endpoint = "check_alias", input = Json)]
-pub async fn check_alias(alias: String) -> Result<Option<String>, Failure> {
+pub async fn check_alias(alias: String) -> Result<Option<(String, bool)>, Failure> {
     let (service, caller) = PageRequest::signed_in().await?;
     match service.codes.check_alias(&caller, &alias).await {
-        Err(service::Error::Refused(problem)) => Ok(Some(problem.detail)),
+        Err(service::Error::Refused(problem)) => {
+            let holder = service.link_finder.get(&caller, &alias).await;
+            Ok(Some((problem.detail, holder.is_ok_and(|link| link.trashed_at.is_some()))))
+        }
         checked => Ok(checked.map(|()| None)?),
     }
 }
@@ -269,43 +290,4 @@ pub async fn restore_destination(
         ..LinkPatch::default()
     };
     Ok(service.link_updater.edit(&caller.editor()?, &code, patch).await?.long_url)
-}
-
-#[server(prefix = "/api/fn", endpoint = "delete_link")]
-pub async fn delete_link(code: String) -> Result<(), Failure> {
-    let (service, caller) = PageRequest::writing().await?;
-    service.link_updater.delete(&caller.editor()?, &code).await?;
-    then_go_to(&paths::page(paths::LINKS));
-    Ok(())
-}
-
-/// Returns what was done and what failed, in words. Either may be empty.
-#[server(prefix = "/api/fn", endpoint = "change_links", input = Json)]
-pub async fn change_links(
-    codes: Vec<String>,
-    action: BulkAction,
-    tag: Option<String>,
-) -> Result<(String, String), Failure> {
-    let (service, caller) = PageRequest::writing().await?;
-    let outcome =
-        service.link_updater.bulk_change(&caller.editor()?, codes, action, tag.as_deref()).await?;
-    let (verb, already) = match action {
-        BulkAction::Tag => ("Tagged", "already had the tag"),
-        BulkAction::Untag => ("Untagged", "did not have the tag"),
-        BulkAction::Pause => ("Paused", "had already been paused"),
-        BulkAction::Resume => ("Resumed", "had not been paused"),
-        BulkAction::Delete => ("Deleted", "had already been deleted"),
-    };
-    let links = |number: usize| crate::format::count(number as u64, "link");
-    let done = match (outcome.done - outcome.unchanged, outcome.unchanged) {
-        (0, 0) => String::new(),
-        (0, same) => format!("Nothing changed: {} {already}", links(same)),
-        (changed, 0) => format!("{verb} {}", links(changed)),
-        (changed, same) => format!("{verb} {}; {} {already}", links(changed), links(same)),
-    };
-    let failed = outcome.failed.first().map(|first| {
-        let links = links(outcome.failed.len());
-        format!("{links} could not be changed. {}: {}", first.short_code, first.error)
-    });
-    Ok((done, failed.unwrap_or_default()))
 }

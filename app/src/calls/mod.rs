@@ -4,12 +4,15 @@
 
 pub mod auth;
 pub mod boards;
+pub mod bulk;
 pub mod campaigns;
+pub mod health;
 pub mod invitations;
 pub mod jobs;
 pub mod link_form;
 pub mod links;
 pub mod public;
+pub mod replace;
 pub mod settings;
 pub mod stats;
 pub mod tags;

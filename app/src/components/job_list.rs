@@ -41,7 +41,7 @@ pub fn JobList() -> impl IntoView {
 }
 
 fn job_row(job: JobView, dismiss: ServerAction<DismissJob>) -> AnyView {
-    let JobView { id, text, progress, percent, has_failed, details } = job;
+    let JobView { id, text, progress, percent, has_failed, details, .. } = job;
     let label = text.clone();
     let end = match progress {
         Some(progress) => view! {

@@ -1,5 +1,6 @@
 //! The parts that pages are built from.
 
+mod change_list;
 mod choice;
 mod copy_button;
 mod dialog;
@@ -24,6 +25,7 @@ mod short_link;
 mod toasts;
 mod typing;
 
+pub use change_list::change_list;
 pub use choice::{Choice, Switch};
 pub use copy_button::{CopyButton, Copyable, copy};
 pub use dialog::{Dialog, DialogButton, DialogButtons, Subject, SubjectButton};

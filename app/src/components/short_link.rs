@@ -28,20 +28,28 @@ pub fn ShortLink(url: String, code: String) -> impl IntoView {
     }
 }
 
-/// Says so when a link does not redirect.
+/// Says so when a link does not redirect, or is archived.
 #[component]
 pub fn StateBadge(#[prop(into)] link: Signal<Link>) -> impl IntoView {
     let ui = Ui::get();
     let state = Memo::new(move |_| link.read().state(ui.now.get()));
-    move || {
+    let is_archived = Memo::new(move |_| link.read().is_archived);
+    let archived = move || {
+        is_archived
+            .get()
+            .then(|| view! { <span class="badge bg-subtle text-muted">"Archived"</span> })
+    };
+    let stopped = move || {
         let (class, label) = match state.get() {
-            LinkState::Active => return None,
+            LinkState::Trashed => ("badge bg-danger-soft text-danger", "In the trash"),
             LinkState::Scheduled => ("badge bg-accent-soft text-accent", "Scheduled"),
             LinkState::Paused => ("badge bg-warning-soft text-warning", "Paused"),
             LinkState::UsedUp => ("badge bg-warning-soft text-warning", "Used up"),
             LinkState::Expired => ("badge bg-danger-soft text-danger", "Expired"),
             LinkState::Blocked => ("badge bg-danger-soft text-danger", "Blocked"),
+            _ => return None,
         };
         Some(view! { <span class=class>{label}</span> })
-    }
+    };
+    (stopped, archived)
 }

@@ -10,6 +10,7 @@ pub mod link;
 mod link_fields;
 pub mod links;
 pub mod not_found;
+pub mod replace;
 pub mod report;
 pub mod settings;
 pub mod stats;

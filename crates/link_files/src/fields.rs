@@ -53,6 +53,7 @@ fields! {
     Status: "status",
     IsActive: "is_active active enabled is_enabled",
     IsPaused: "is_paused paused is_disabled disabled disabled_at",
+    IsArchived: "is_archived archived",
     IsDeleted: "is_deleted deleted deleted_at banned is_banned",
     Blocked: "blocked is_blocked",
     Password: "has_password password password_protected",
@@ -131,8 +132,8 @@ impl Field {
     fn kind(self) -> Kind {
         use Field::*;
         match self {
-            Title | Description | Note | Tags | Clicks | CardTitle | CardDescription
-            | CardImage => Kind::Descriptive,
+            Title | Description | Note | Tags | Clicks | IsArchived | CardTitle
+            | CardDescription | CardImage => Kind::Descriptive,
             CreatedAt => Kind::CreationTime,
             LongUrl | FallbackUrl | Ios | Android => Kind::Destination,
             ExpiresAt | StartsAt => Kind::Schedule,

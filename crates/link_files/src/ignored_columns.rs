@@ -19,7 +19,7 @@ const HARMLESS: &str = "no nr number row line line_text refused_line refused_bec
     ip_address owner creator author user username created_by updated_by folder group campaign \
     category project workspace updated updated_at modified modified_at date_modified last_edit \
     last_modified last_updated last_clicked last_clicked_at last_click_date last_visit \
-    recent_clicks leads conversions sales sale_amount sessions version broken archived favourite \
+    recent_clicks leads conversions sales sale_amount sessions version broken broken_since trashed_at favourite \
     is_custom is_api long_url_hash qr_code image video favicon crawlable do_index public_stats \
     track_conversion webhook_ids";
 /// The same for the parts of a JSON object, as in `visitsSummary.bots`.

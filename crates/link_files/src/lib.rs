@@ -26,6 +26,7 @@ mod row;
 mod sql;
 mod text;
 mod unsupported;
+mod update;
 mod values;
 mod workbook;
 
@@ -41,6 +42,7 @@ pub use self::{
     options::Options,
     record::{Record, quoted},
     row::{ParsedLink, ParsedRow, RowDetails, RowReader},
+    update::RowUpdate,
 };
 use self::{
     fields::Field,
@@ -109,6 +111,7 @@ impl ImportFile {
             aliases,
             is_delimited: matches!(format, Format::Delimited(..)),
             is_split_by_guess,
+            is_update: options.update,
         };
         Ok(Self { format, reader: Arc::new(reader), rows: pass.rows })
     }

@@ -16,6 +16,7 @@ pub struct Options {
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) sheet: Option<String>,
     pub(crate) apply_utm: bool,
+    pub(crate) update: bool,
 }
 
 impl Options {
@@ -27,6 +28,7 @@ impl Options {
             encoding: set(&given.encoding).map(encoding).transpose()?,
             sheet: set(&given.sheet).map(str::to_owned),
             apply_utm: given.apply_utm,
+            update: given.update,
         })
     }
 }

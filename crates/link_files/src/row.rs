@@ -18,6 +18,7 @@ use crate::{
     layout::{Cells, Layout},
     record::{Record, quoted},
     redirects::ends_in_a_folder,
+    update::RowUpdate,
     values::{self, is_nothing},
     workbook::hyperlinks::Target,
 };
@@ -32,6 +33,7 @@ pub struct RowReader {
     pub(crate) is_delimited: bool,
     /// With no header to go by, what follows a space may be a code, a title or another URL.
     pub(crate) is_split_by_guess: bool,
+    pub(crate) is_update: bool,
 }
 
 pub enum ParsedRow {
@@ -46,8 +48,11 @@ pub struct ParsedLink {
     pub new: NewLink,
     pub created_at: Option<Timestamp>,
     pub is_active: bool,
+    pub is_archived: bool,
     pub earlier_clicks: u64,
     pub used_clicks: u64,
+    /// If the import may update links.
+    pub update: Option<Box<RowUpdate>>,
 }
 
 /// A row's codes, and what to tell the user about it.
@@ -182,6 +187,13 @@ impl RowReader {
         let is = |field| cells.get(field).is_some_and(is_marked);
         let mut is_active =
             flag(Field::IsActive)?.unwrap_or(true) && is_live(cells, &new)? && !is(Field::IsPaused);
+        let status = cells.get(Field::Status).map(values::keyword);
+        let is_archived =
+            is(Field::IsArchived) || matches!(status.as_deref(), Some("archived" | "hidden"));
+        // Before the pauses below, which are for a link that arrives without what protected it.
+        let update = self.is_update.then(|| {
+            Box::new(RowUpdate::of(&self.layout, cells, new.clone(), is_active, is_archived))
+        });
         if is(Field::Password) {
             is_active = false;
             warnings
@@ -211,6 +223,8 @@ impl RowReader {
         let link = ParsedLink {
             created_at: time(Field::CreatedAt)?,
             is_active,
+            is_archived,
+            update,
             earlier_clicks,
             used_clicks: if new.max_clicks.is_some() { used_clicks.min(limits::CLICKS) } else { 0 },
             new,

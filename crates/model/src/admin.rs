@@ -274,3 +274,11 @@ pub struct LogPage {
     pub entries: Vec<LogEntry>,
     pub next_cursor: Option<String>,
 }
+
+/// What the server fetches from links' destinations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CheckSwitches {
+    /// The daily recheck, and checks that members ask for.
+    pub destinations: bool,
+    pub titles: bool,
+}

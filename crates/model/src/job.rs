@@ -32,6 +32,11 @@ pub enum JobKind {
     RemoveAccount,
     DeleteWorkspace,
     Import,
+    /// One action on all the links of a result.
+    ChangeLinks,
+    Replace,
+    Undo,
+    CheckLinks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

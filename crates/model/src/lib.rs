@@ -37,8 +37,9 @@ pub use id::{BadId, JobId, LinkId, UserId, WorkspaceId};
 pub use jiff::Timestamp;
 pub use job::{Job, JobKind, JobState};
 pub use link::{
-    BulkAction, BulkFailure, BulkOutcome, Card, Change, Link, LinkOptions, LinkPage, LinkPatch,
-    LinkQuery, LinkState, NewLink, Order, Revision, ShortCode,
+    BulkAction, BulkEdit, BulkFailure, BulkOutcome, Card, Change, ChangeReport, Link, LinkChange,
+    LinkCount, LinkOptions, LinkPage, LinkPatch, LinkQuery, LinkState, NewLink, Order, Replace,
+    ReplaceMode, Revision, ShortCode,
 };
 pub use problem::{Problem, ProblemCode};
 pub use qr_style::{QrOptions, QrStyle};

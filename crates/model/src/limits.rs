@@ -37,10 +37,17 @@ pub const REASON_CHARS: usize = 500;
 
 pub const DEFAULT_PAGE: usize = 50;
 pub const LARGEST_PAGE: usize = 200;
-/// Links in the order by clicks.
+/// Links in a ranking of YOURLS's API.
 pub const MOST_CLICKED: usize = 1000;
 /// Links in one bulk action.
 pub const BULK_LINKS: usize = 200;
+/// What the report of a change to many links lists: changes, and refused links.
+pub const SAMPLE_CHANGES: usize = 50;
+pub const REFUSALS_LISTED: usize = 1000;
+/// Links in one check that a member asks for, and such checks that a workspace has running.
+pub const LINKS_IN_A_CHECK: u64 = 1000;
+pub const CHECKS_AT_ONCE: usize = 3;
+pub const TRASH_DAYS: i64 = 30;
 /// Revisions that a link's history shows.
 pub const REVISIONS: usize = 100;
 

@@ -23,6 +23,8 @@ struct OnlyInAPatch {
     domain: Option<String>,
     /// False pauses the link.
     is_active: bool,
+    /// True takes the link out of the default list. It works as before.
+    is_archived: bool,
     /// Refuse the edit unless the link still has this `version`.
     if_version: Option<u64>,
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Problem, count, number};
+use crate::{LinkChange, Problem, count, number};
 
 /// Bytes in an uploaded file.
 pub const UPLOAD_BYTES: u64 = 256 << 20;
@@ -26,7 +26,7 @@ pub const IMPORTS_AT_ONCE: usize = 8;
 pub const IMPORTS_OF_A_USER: usize = 3;
 /// Rows that a preview shows.
 pub const SAMPLE_ROWS: usize = 10;
-/// What an import's job keeps of its rows' outcomes: bytes in all, and skipped rows and warnings.
+/// What an import's job keeps of its rows' outcomes: bytes in all, and skipped rows, warnings and updates.
 pub const KEPT_EVENT_BYTES: usize = 64 << 20;
 pub const KEPT_NOTES: usize = 1000;
 /// The title of an import's job is this, and then the file's name up to [`FILE_NAME_CHARS`].
@@ -54,6 +54,8 @@ pub struct ImportOptions {
     pub any_case: bool,
     /// Puts the values of `utm_source` and the other four columns on each destination.
     pub apply_utm: bool,
+    /// A row that names one of your links changes it to what the file says.
+    pub update: bool,
 }
 
 /// How to read a date such as 03/02/2026.
@@ -77,6 +79,8 @@ pub enum ImportEvent {
     /// A row that the file itself marks as deleted or banned.
     Skipped(RefusedRow),
     Warning(ImportWarning),
+    /// With `update`: what a row changes in the link that it names.
+    Updated(UpdatedRow),
     Finished(ImportSummary),
 }
 
@@ -174,6 +178,13 @@ pub struct RefusedRow {
     pub csv: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct UpdatedRow {
+    pub line: u64,
+    pub changes: Vec<LinkChange>,
+}
+
 /// Something that was imported otherwise than its owner may expect.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -193,7 +204,8 @@ pub struct ImportSummary {
     pub created: u64,
     /// Links that the owner had already.
     pub present: u64,
-    /// Those of `present` that the file changes: they gain its higher click count or further codes.
+    /// Those of `present` that the file changes: they gain its higher click count or further codes,
+    /// or with `update` its values.
     #[serde(default)]
     pub updated: u64,
     pub skipped: u64,

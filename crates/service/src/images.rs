@@ -88,7 +88,9 @@ impl Images {
                 it.state(now) == LinkState::Active
                     || (it.is_active && it.extras.options.members_only)
             };
-            link.details.as_ref().is_some_and(shows_card) && policy.why_blocked(link).is_none()
+            link.details.as_ref().is_some_and(shows_card)
+                && !link.is_trashed()
+                && policy.why_blocked(link).is_none()
         };
         if !self.is_on_a_card(&id, &is_live).await? {
             let entered = self.workspaces.enter(actor.ok_or_else(missing)?, id.workspace).await;

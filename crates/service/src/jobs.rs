@@ -9,9 +9,10 @@ use use_case::use_case;
 
 use crate::{
     Error, Result,
+    checks::DestinationChecks,
     job_store::{JobStore, RUNNING, Task},
     lifecycle::{AccountRemoval, Target},
-    links::Tags,
+    links::{BulkJobs, Tags},
 };
 
 const RESUME_EVERY: Duration = Duration::from_secs(5);
@@ -20,6 +21,8 @@ pub struct JobRunner {
     pub(crate) store: Store,
     pub(crate) jobs: Arc<JobStore>,
     pub(crate) tags: Arc<Tags>,
+    pub(crate) bulk_jobs: Arc<BulkJobs>,
+    pub(crate) checks: Arc<DestinationChecks>,
     pub(crate) account_removal: Arc<AccountRemoval>,
 }
 
@@ -52,6 +55,10 @@ impl JobRunner {
         let Some((job, task)) = self.jobs.take_over_if_abandoned(row).await? else { return Ok(()) };
         match task {
             Task::ReplaceTag(change) => drop(job.begin(self.tags.work(change))),
+            Task::ChangeLinks(change) => drop(job.begin(self.bulk_jobs.work(*change))),
+            Task::CheckLinks { owners, filter } => {
+                drop(job.begin(self.checks.work(owners, *filter)))
+            }
             Task::RemoveAccount { user } => {
                 drop(job.begin(self.account_removal.work(Target::Account(user))))
             }

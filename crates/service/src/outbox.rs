@@ -30,8 +30,12 @@ pub enum Letter {
     PasswordReset {
         email: String,
     },
-    /// Its text holds no secret.
+    /// The text of these two holds no secret.
     WeeklySummary {
+        email: String,
+        text: String,
+    },
+    BrokenLinks {
         email: String,
         text: String,
     },

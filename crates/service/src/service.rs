@@ -18,7 +18,7 @@ use crate::{
         MemberInvitations, ResetLinks, Sessions, Setup, SignIn, SingleSignOn, TwoStepSignIn,
     },
     campaigns::{CampaignBuilder, QrCodes, UtmPresets},
-    checks::DestinationChecks,
+    checks::{BrokenLinkMails, DestinationChecks},
     context::Context,
     domains::Domains,
     images::Images,
@@ -27,7 +27,7 @@ use crate::{
     lifecycle::{AccountRemoval, CleanUp, DataExport, UserUpdater},
     limits::{Buckets, MemoryBudgets, RateLimits},
     links::{
-        Codes, GroupWriter, Indexes, LinkCreator, LinkFinder, LinkImporter, LinkUpdater,
+        BulkJobs, Codes, GroupWriter, Indexes, LinkCreator, LinkFinder, LinkImporter, LinkUpdater,
         LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
     },
     moderation::{AbuseReports, AdminLog, Blocklist, LinkModeration},
@@ -83,6 +83,7 @@ pub struct Service {
     pub link_updater: Arc<LinkUpdater>,
     pub link_creator: Arc<LinkCreator>,
     pub tags: Arc<Tags>,
+    pub bulk_jobs: Arc<BulkJobs>,
     pub images: Arc<Images>,
     pub utm_presets: Arc<UtmPresets>,
     pub campaign_builder: Arc<CampaignBuilder>,
@@ -92,6 +93,7 @@ pub struct Service {
     pub weekly_summaries: Arc<WeeklySummaries>,
     pub exporter: Arc<Exporter>,
     pub importer: Arc<Importer>,
+    pub broken_link_mails: Arc<BrokenLinkMails>,
     pub checks: Arc<DestinationChecks>,
     pub domains: Arc<Domains>,
     pub app_links: Arc<AppLinkFiles>,
@@ -142,8 +144,7 @@ impl Service {
         let activity = feature!(Activity: store context users);
         let counters = feature!(Counters: store context, waiting: Arc::default());
         let shared_cache = feature!(SharedCache: context redis);
-        let stored_links =
-            feature!(StoredLinks: store context settings redis changes shared_cache counters);
+        let stored_links = feature!(StoredLinks: store context redis changes shared_cache counters);
         let policies = feature!(Policies:
             store context settings redis changes, held: HeldPolicy::default()
         );
@@ -211,7 +212,8 @@ impl Service {
             store context settings users activity changes stored_links policies indexes codes
             link_validator link_finder
         );
-        let title_queue = Arc::new(TitleQueue::new(&settings));
+        let title_queue =
+            feature!(TitleQueue: policies, waiting: Default::default(), arrival: Notify::new());
         let group_writer = feature!(GroupWriter:
             store context activity stored_links quotas indexes codes, creation_times: Arc::default()
         );
@@ -220,10 +222,13 @@ impl Service {
             link_finder title_queue group_writer, reuse_locks: ReuseLocks::default()
         );
         let link_importer = feature!(LinkImporter:
-            store context reports stored_links policies codes seeds link_validator link_updater
+            store context activity reports stored_links policies codes seeds link_validator link_updater
             group_writer
         );
         let tags = feature!(Tags: store context jobs activity link_finder link_updater);
+        let bulk_jobs = feature!(BulkJobs:
+            store context jobs activity policies link_validator link_finder link_updater
+        );
         let images = feature!(Images: store context settings memory policies workspaces indexes);
         let utm_presets = feature!(UtmPresets: store context activity indexes);
         let campaign_builder =
@@ -235,14 +240,18 @@ impl Service {
             link_validator
         );
         let weekly_summaries =
-            feature!(WeeklySummaries: store context settings outbox users workspaces stats);
+            feature!(WeeklySummaries: store context settings outbox workspaces stats);
         let exporter = feature!(Exporter: link_finder);
         let importer = feature!(Importer:
             context settings memory jobs policies workspaces quotas indexes link_importer,
             permits: ImportPermits::default()
         );
+        let broken_link_mails =
+            feature!(BrokenLinkMails: store context settings outbox workspaces link_finder);
         let checks = feature!(DestinationChecks:
-            store context settings reports stored_links link_updater title_queue
+            store context settings audit reports jobs stored_links policies link_finder link_updater
+            title_queue broken_link_mails,
+            fetcher: Arc::default()
         );
         let domains = feature!(Domains:
             store context settings audit workspaces policies screening
@@ -265,16 +274,16 @@ impl Service {
         );
         let data_export = feature!(DataExport:
             context activity workspaces sessions api_keys quotas link_finder tags stats utm_presets
-            shared_reports weekly_summaries
+            shared_reports weekly_summaries broken_link_mails
         );
         let clean_up = feature!(CleanUp:
-            store context jobs sessions invitations member_invitations reset_links images abuse_reports
+            store context jobs sessions invitations member_invitations reset_links link_updater images abuse_reports
             user_updater account_removal
         );
         let operator = feature!(OperatorCommands:
             store context audit users workspaces user_updater account_removal
         );
-        let job_runner = feature!(JobRunner: store jobs tags account_removal);
+        let job_runner = feature!(JobRunner: store jobs tags bulk_jobs checks account_removal);
 
         Self {
             settings,
@@ -310,6 +319,7 @@ impl Service {
             link_updater,
             link_creator,
             tags,
+            bulk_jobs,
             images,
             utm_presets,
             campaign_builder,
@@ -319,6 +329,7 @@ impl Service {
             weekly_summaries,
             exporter,
             importer,
+            broken_link_mails,
             checks,
             domains,
             app_links,

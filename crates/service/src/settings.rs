@@ -30,7 +30,7 @@ pub struct Settings {
     /// Schemes that destinations may have besides http and https, in lower case.
     pub extra_schemes: Vec<String>,
     pub safe_browsing: Option<SafeBrowsing>,
-    /// Fetch new links' titles, and recheck the destinations of clicked ones.
+    /// Fetch new links' titles and check destinations, whatever an admin has chosen.
     pub check_destinations: bool,
     /// Where uploads wait while they are read.
     pub spool_dir: PathBuf,
@@ -63,6 +63,17 @@ impl Settings {
     /// `path`, which starts with `/`, on this service.
     pub fn url(&self, path: &str) -> String {
         format!("{}{path}", self.base_url.as_str().trim_end_matches('/'))
+    }
+
+    /// A page of the dashboard, in the workspace that has this slug.
+    pub(crate) fn page_in(&self, slug: Option<&str>, page: &str) -> String {
+        let root = slug.map(|slug| format!("/w/{slug}")).unwrap_or_default();
+        self.url(&format!("/app{root}{page}"))
+    }
+
+    pub(crate) fn require_mail(&self) -> Result<(), Problem> {
+        let refusal = || Problem::new(ProblemCode::Forbidden, "This server sends no mail.");
+        self.smtp.as_ref().map(drop).ok_or_else(refusal)
     }
 
     pub(crate) fn host(&self) -> &str {

@@ -147,7 +147,7 @@ impl SharedReports {
                 (self.stored_links.at(&key).await?, row.required::<LinkId>("link_id")?);
             link = Some(
                 Some(record)
-                    .filter(|it| it.link.id == id && it.details.is_some())
+                    .filter(|it| it.link.id == id && it.details.is_some() && !it.is_trashed())
                     .ok_or_else(gone)?,
             );
         }

@@ -3,22 +3,18 @@
 use std::{fmt::Write as _, sync::Arc, time::Duration};
 
 use jiff::{ToSpan, civil::Date, tz::TimeZone};
-use model::{
-    Group, GroupBy, Problem, ProblemCode, StatsQuery, Timestamp, UserId, WorkspaceId, change,
-    number,
-};
+use model::{Group, GroupBy, StatsQuery, Timestamp, change, number};
 use store::{Decision, Fields, KeyRange, Row, Store, Table, Write, boxed};
 use use_case::use_case;
 
 use crate::{
-    Error, Result,
+    Result,
     context::Context,
     outbox::{Letter, Outbox},
-    roles::{Credential, Member},
+    roles::Member,
     settings::Settings,
     stats::{Overview, Statistics},
-    users::Users,
-    workspaces::Workspaces,
+    workspaces::{Workspaces, subscription_key},
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(600);
@@ -31,7 +27,7 @@ pub struct WeeklySummaries {
     pub(crate) context: Context,
     pub(crate) settings: Arc<Settings>,
     pub(crate) outbox: Arc<Outbox>,
-    pub(crate) users: Arc<Users>,
+
     pub(crate) workspaces: Arc<Workspaces>,
     pub(crate) stats: Arc<Statistics>,
 }
@@ -39,7 +35,7 @@ pub struct WeeklySummaries {
 impl WeeklySummaries {
     #[use_case]
     pub async fn is_on(&self, caller: &Member) -> Result<bool> {
-        Ok(self.store.get(Table::WeeklySummaries, &key(caller)).await?.is_some())
+        Ok(self.store.get(Table::WeeklySummaries, &subscription_key(caller)).await?.is_some())
     }
 
     /// With the zone that their weeks are in, or with `None` to stop. The first comes next Monday.
@@ -49,19 +45,17 @@ impl WeeklySummaries {
         let Some(zone) = zone else {
             return Ok(self
                 .store
-                .write(Write::delete(Table::WeeklySummaries, key(caller)))
+                .write(Write::delete(Table::WeeklySummaries, subscription_key(caller)))
                 .await?);
         };
-        if self.settings.smtp.is_none() {
-            return Err(Problem::new(ProblemCode::Forbidden, "This server sends no mail.").into());
-        }
+        self.settings.require_mail()?;
         let fields = Fields::new()
             .text("zone", zone.iana_name().unwrap_or("UTC"))
             .text("sent_on", latest_monday(self.context.now(), zone));
         let write = |_: Option<&Row>| Ok(Decision::Write(fields.clone(), ()));
         Ok(self
             .store
-            .update(Table::WeeklySummaries, &key(caller), self.context.nonce(), write)
+            .update(Table::WeeklySummaries, &subscription_key(caller), self.context.nonce(), write)
             .await?)
     }
 
@@ -96,15 +90,8 @@ impl WeeklySummaries {
         if monday <= last {
             return Ok(());
         }
-        let member = match self.member(&row).await {
-            Err(Error::Refused(Problem { code: ProblemCode::Suspended, .. })) => return Ok(()),
-            Err(Error::Refused(_)) => {
-                return Ok(self
-                    .store
-                    .write(Write::delete(Table::WeeklySummaries, row.key))
-                    .await?);
-            }
-            member => member?,
+        let Some(member) = self.workspaces.subscriber(Table::WeeklySummaries, &row).await? else {
+            return Ok(());
         };
         let letter = self.compose(&member, monday, &zone).await?;
         // Whoever moves the date posts the letter. A crash in between loses it, and never doubles it.
@@ -125,14 +112,6 @@ impl WeeklySummaries {
             })
         };
         Ok(self.store.update(Table::WeeklySummaries, key, self.context.nonce(), decide).await?)
-    }
-
-    async fn member(&self, row: &Row) -> Result<Member> {
-        let ids =
-            row.key.split_once('#').and_then(|(user, of)| user.parse().ok().zip(of.parse().ok()));
-        let (user, workspace): (UserId, WorkspaceId) = ids.ok_or_else(|| row.damaged("key"))?;
-        let account = self.users.account(user).await?.ok_or_else(crate::users::no_such_user)?;
-        self.workspaces.enter(account.into_actor(Credential::IdToken)?, workspace).await
     }
 
     async fn compose(&self, member: &Member, monday: Date, zone: &TimeZone) -> Result<Letter> {
@@ -170,18 +149,14 @@ impl WeeklySummaries {
         if is_partial {
             text += "\nThese lists leave out the clicks of rarely clicked links.\n";
         }
-        let root = workspace.slug.as_ref().map(|slug| format!("/w/{slug}")).unwrap_or_default();
-        let page = self.settings.url(&format!("/app{root}/stats?{}", query.to_query_string()));
+        let page = format!("/stats?{}", query.to_query_string());
+        let page = self.settings.page_in(workspace.slug.as_deref(), &page);
         let _ = write!(
             text,
             "\nThe whole report is here. At its end you can stop these mails:\n{page}\n"
         );
         Ok(Letter::WeeklySummary { email: member.user().email.clone(), text })
     }
-}
-
-fn key(caller: &Member) -> String {
-    format!("{}#{}", caller.user().id, caller.workspace().id)
 }
 
 /// The last one whose [`HOUR`] has come.

@@ -33,6 +33,7 @@ tables! {
     PendingWrites = "pending_writes",
     LinkUses = "link_uses",
     LinkHealth = "link_health",
+    Trash = "trash",
     Seeds = "seeds",
     Jobs = "jobs",
 
@@ -61,6 +62,7 @@ tables! {
     SharedReports = "shared_reports",
     WeeklySummaries = "weekly_summaries",
 
+    BrokenLinkMails = "broken_link_mails",
     VisitorKeys = "visitor_keys",
     ShardStates = "count_heads",
     CountedBatches = "counted_batches",

@@ -61,14 +61,19 @@ impl Prefer {
         started: StartedJob,
         ended: impl FnOnce(Job) -> T,
     ) -> Reply<Response> {
+        Ok(match self.wait(started).await? {
+            Ok(job) => ended(job).into_response(),
+            Err(accepted) => accepted.into_response(),
+        })
+    }
+
+    /// The job if it ends in time, and otherwise the answer to give.
+    pub async fn wait(self, started: StartedJob) -> Reply<Result<Job, Accepted>> {
         let job = match self.wishes.is_some_and(|wishes| wishes.contains("respond-async")) {
             true => started.as_it_stands(),
             false => started.wait(WAIT).await?,
         };
-        Ok(match job.state {
-            JobState::Running => Accepted { job }.into_response(),
-            JobState::Done | JobState::Failed => ended(job).into_response(),
-        })
+        Ok(if job.state == JobState::Running { Err(Accepted { job }) } else { Ok(job) })
     }
 }
 

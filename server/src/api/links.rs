@@ -2,19 +2,32 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
-use model::{BulkAction, BulkOutcome, Link, LinkPage, LinkPatch, LinkQuery, Revision};
+use axum::{
+    Json,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use model::{
+    BulkAction, BulkEdit, BulkOutcome, Link, LinkCount, LinkPage, LinkPatch, LinkQuery, LinkState,
+    Revision, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use service::Service;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::extract::{Auth, Body, LinkName, OnDomain, Query};
+use super::{
+    extract::{Auth, Body, LinkName, OnDomain, Query},
+    jobs::{Accepted, Prefer},
+};
 use crate::http_core::{Reply, Web};
 
 pub fn routes() -> OpenApiRouter<Web> {
     OpenApiRouter::default()
         .routes(routes!(list))
+        .routes(routes!(count))
+        .routes(routes!(check))
         .routes(routes!(show, edit, delete))
         .routes(routes!(history))
         .routes(routes!(change_many))
@@ -34,6 +47,47 @@ async fn list(
     Query(query): Query<LinkQuery>,
 ) -> Reply<Json<LinkPage>> {
     Ok(Json(service.link_finder.list(&caller, &query).await?))
+}
+
+/// Count links
+///
+/// Those that the list has on all its pages, with the same filters. It takes as long as reading them.
+#[utoipa::path(
+    get, path = "/link-count", tag = "Links", operation_id = "count_links",
+    params(LinkQuery),
+    responses((status = 200, description = "How many, and their clicks.", body = LinkCount))
+)]
+async fn count(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    Query(query): Query<LinkQuery>,
+) -> Reply<Json<LinkCount>> {
+    Ok(Json(service.link_finder.total(&caller, &query).await?))
+}
+
+/// Check a link's destination
+///
+/// The server visits it now. An admin must have switched destination checks on.
+#[utoipa::path(
+    post, path = "/links/{code}/check", tag = "Links", operation_id = "check_link",
+    params(LinkName, Prefer),
+    responses(
+        (status = 200, description = "The link, whose `broken` says what is wrong, if anything.", body = Link),
+        (status = 202, description = "It takes long, and goes on as a job.", body = Accepted),
+    )
+)]
+async fn check(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    LinkName(name): LinkName,
+    prefer: Prefer,
+) -> Reply<Response> {
+    let (editor, link) = (caller.editor()?, service.link_finder.get(&caller, &name).await?);
+    let filter = LinkQuery { codes: Some(link.name()), ..LinkQuery::default() }.or_all_states();
+    Ok(match prefer.wait(service.checks.check_now(&editor, filter).await?).await? {
+        Ok(_) => Json(service.link_finder.get(&caller, &name).await?).into_response(),
+        Err(accepted) => accepted.into_response(),
+    })
 }
 
 /// Read a link
@@ -74,7 +128,7 @@ async fn edit(
 
 /// Delete a link
 ///
-/// Its destination and statistics are erased. Its codes answer 410, and only this workspace
+/// It does not go to the trash: its destination and statistics are erased. Its codes answer 410, and only this workspace
 /// can claim them again.
 #[utoipa::path(
     delete, path = "/links/{code}", tag = "Links", operation_id = "delete_link",
@@ -119,11 +173,13 @@ struct BulkChange {
     action: BulkAction,
     /// For `tag` and `untag`.
     tag: Option<String>,
+    /// For `expire`. Without it, that removes the expiry.
+    expires_at: Option<Timestamp>,
 }
 
 /// Change many links
 ///
-/// Tags, untags, pauses, resumes or deletes each. One that fails does not stop the others.
+/// Takes one action on each. One that fails does not stop the others.
 #[utoipa::path(
     post, path = "/bulk", tag = "Links", operation_id = "change_links",
     params(OnDomain),
@@ -137,15 +193,11 @@ async fn change_many(
     Body(bulk): Body<BulkChange>,
 ) -> Reply<Json<BulkOutcome>> {
     let names = bulk.codes.iter().map(|code| on.name(code)).collect();
-    Ok(Json(
-        service
-            .link_updater
-            .bulk_change(&caller.editor()?, names, bulk.action, bulk.tag.as_deref())
-            .await?,
-    ))
+    let edit = BulkEdit { action: bulk.action, tag: bulk.tag, expires_at: bulk.expires_at };
+    Ok(Json(service.link_updater.bulk_change(&caller.editor()?, names, edit).await?))
 }
 
-/// Which links a download holds. By default all.
+/// Which links a download holds. By default all but those in the trash.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LinkFilter {
@@ -155,10 +207,20 @@ pub struct LinkFilter {
     tag: Option<String>,
     /// Only links whose destination has this `utm_campaign`.
     utm_campaign: Option<String>,
+    /// Only links that the user with this address made.
+    created_by: Option<String>,
+    /// Only links in this state. `all` by default.
+    state: Option<LinkState>,
+    /// Only links that no person has clicked since this UTC day, or this time with its offset.
+    #[param(example = "2026-03-14")]
+    unused_since: Option<String>,
+    /// Only these links, each as `code` or `code@domain`, with commas between them.
+    codes: Option<String>,
 }
 
 impl From<LinkFilter> for LinkQuery {
-    fn from(LinkFilter { q, tag, utm_campaign }: LinkFilter) -> Self {
-        Self { q, tag, utm_campaign, ..Self::default() }
+    fn from(filter: LinkFilter) -> Self {
+        let LinkFilter { q, tag, utm_campaign, created_by, state, unused_since, codes } = filter;
+        Self { q, tag, utm_campaign, created_by, state, unused_since, codes, ..Self::default() }
     }
 }

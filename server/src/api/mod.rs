@@ -15,11 +15,13 @@ mod openapi;
 pub mod probes;
 mod qr_codes;
 mod reference;
+mod replace;
 mod shares;
 mod shorten;
 mod stats;
 mod tags;
 mod transfer;
+mod trash;
 
 use std::sync::LazyLock;
 
@@ -36,6 +38,8 @@ fn described() -> OpenApiRouter<Web> {
     let v1 = OpenApiRouter::default()
         .merge(shorten::routes())
         .merge(links::routes())
+        .merge(trash::routes())
+        .merge(replace::routes())
         .merge(codes::routes())
         .merge(qr_codes::routes())
         .merge(images::routes())

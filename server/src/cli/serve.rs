@@ -91,7 +91,7 @@ pub struct Serve {
     #[arg(long, env = "YOURL_ALLOW_ANONYMOUS", value_parser = BoolishValueParser::new())]
     allow_anonymous: bool,
 
-    /// Fetch new links' titles, and recheck the destinations of clicked links daily
+    /// Fetch new links' titles and check destinations, whatever an admin chooses in the dashboard
     #[arg(long, env = "YOURL_CHECK_DESTINATIONS", value_parser = BoolishValueParser::new())]
     check_destinations: bool,
 

@@ -43,7 +43,8 @@ impl Ranking {
     /// The totals need every link, so the same pass picks the selected ones.
     pub async fn read(service: &Service, caller: &Member, selection: Selection) -> Result<Self> {
         let (mut links, mut clicks, mut leaders) = (0, 0_u64, BTreeMap::new());
-        let mut query = LinkQuery { limit: Some(limits::LARGEST_PAGE), ..LinkQuery::default() };
+        let mut query =
+            LinkQuery { limit: Some(limits::LARGEST_PAGE), ..LinkQuery::default() }.or_all_states();
         loop {
             let page = service.link_finder.list(caller, &query).await?;
             for link in page.links {

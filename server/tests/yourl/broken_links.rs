@@ -56,9 +56,12 @@ fn the_rendered_list_marks_a_broken_destination_and_no_other() {
     let app = deployment.serve(&["--allow-private-destinations", "--check-destinations"]);
     let browser = app.cookie(&email);
     let list = |search: &str| browser.get(&format!("/app/links?q={search}")).is(200).text();
-    let mark = ">Broken destination: The destination answers with status 404.<";
-    assert_has(&list("missing"), mark);
+    let missing = list("missing");
+    let mark = missing.split(">Broken since ").nth(1).and_then(|rest| rest.split_once('<'));
+    let (age, fault) = mark.and_then(|(mark, _)| mark.split_once(": ")).expect(&missing);
+    assert!(age == "just now" || age.ends_with(" ago"), "{age}");
+    assert_eq!(fault, "The destination answers with status 404.");
     let working = list("working");
     assert_has(&working, "/working");
-    assert!(!working.contains("Broken destination"), "{working}");
+    assert!(!working.contains("Broken since"), "{working}");
 }

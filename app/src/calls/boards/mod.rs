@@ -36,7 +36,7 @@ use crate::ssr::{PageRequest, announce, keeping};
 use crate::{Failure, Outcome};
 
 /// The admin area's tabs: their names in addresses, with their labels.
-pub const TABS: [(&str, &str); 8] = [
+pub const TABS: [(&str, &str); 9] = [
     ("reports", "Reports"),
     ("links", "Links"),
     ("users", "Users"),
@@ -44,6 +44,7 @@ pub const TABS: [(&str, &str); 8] = [
     ("invitations", "Invitations"),
     ("domains", "Domains"),
     ("blocklist", "Blocklist"),
+    ("server", "Server"),
     ("log", "Log"),
 ];
 

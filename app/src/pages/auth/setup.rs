@@ -7,7 +7,7 @@ use crate::{
     address::Address,
     browser,
     calls::auth::{CompleteSetup, check_setup},
-    components::{Field, FormError, Hidden, Submit, live, use_form},
+    components::{Field, FormError, Hidden, Submit, Switch, live, use_form},
     paths,
 };
 
@@ -38,6 +38,8 @@ fn SetupForm(token: String) -> impl IntoView {
             {email_field(form)}
             <NewPassword form />
             <Field form name="name" label="Name (optional)" autocomplete="name" />
+            <Switch form name="checks" label="Fetch titles and find broken links" text=RwSignal::default()
+                about="The server then visits your links’ public destinations. You can change this later." />
             <Submit form class="button button-primary w-full">"Create account"</Submit>
         </ActionForm>
     }

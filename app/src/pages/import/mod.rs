@@ -34,7 +34,7 @@ pub fn ImportPage() -> impl IntoView {
     view! {
         <PageHeading title="Import and export" about="Bring your links from another shortener, with their codes, dates and click counts." />
         <div class="space-y-6">
-            <Section title="Import" about="You see a preview first. Your edits are never overwritten, and importing a file twice makes no duplicates.">
+            <Section title="Import" about="You see a preview first. Links that are here change only if you choose to update them, and importing a file twice makes no duplicates.">
                 {is_viewer.then(|| view! { <Notice>"A viewer cannot import links. An owner of the workspace can change your role."</Notice> })}
                 <div class="without-script for-editors">
                     <Notice>"Importing here needs JavaScript. The API and the command “yourl import” work without it."</Notice>

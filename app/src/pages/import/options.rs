@@ -33,7 +33,8 @@ pub fn view(transfer: Transfer) -> AnyView {
     let cases = [("", "Only as the file spells them"), ("true", "In any letter case")];
     view! {
         <div class="space-y-4" hidden=move || transfer.run.read().is_real on:change=move |_| _ = transfer.start(false)>
-            <div class="grid max-w-xl grid-cols-1 gap-3 sm:grid-cols-2">
+            <div class="grid grid-cols-1 gap-3 sm:grid-cols-3">
+                {choice("update", "Links that are here already", options(&[("", "Keep as they are"), ("true", "Update from the file")]))}
                 {choice("any_case", "Codes work", options(&cases))}
                 {choice("apply_utm", "UTM columns", options(&[("", "Leave out"), ("true", "Apply to each destination")]))}
             </div>

@@ -5,11 +5,11 @@ use leptos::prelude::*;
 use model::{Problem, ProblemCode, transfer::ImportSummary};
 
 use super::{
-    run::{LISTED_NOTES, Note, Run},
+    run::{LISTED_CHANGES, LISTED_NOTES, Note, Run},
     transfer::{Transfer, set_option},
 };
 use crate::{
-    components::{Icon, Notice, Tone},
+    components::{Icon, Notice, Tone, change_list},
     format::{count, number},
     paths,
 };
@@ -17,7 +17,7 @@ use crate::{
 pub fn view(transfer: Transfer, run: &Run) -> AnyView {
     let state = match (&run.failure, &run.summary) {
         (Some(problem), _) => failure(transfer, problem),
-        (None, Some(summary)) => figures(summary),
+        (None, Some(summary)) => figures(summary, !run.changes.is_empty()),
         (None, None) => progress(run),
     };
     let warning = |note: &Note| {
@@ -25,7 +25,7 @@ pub fn view(transfer: Transfer, run: &Run) -> AnyView {
         view! { <Notice tone=Tone::Warning>{text}</Notice> }.into_any()
     };
     let warnings: Vec<_> = run.notes[3].iter().map(warning).collect();
-    view! { <div class="space-y-4">{warnings}{state}{notes(run)}{buttons(transfer, run)}</div> }
+    view! { <div class="space-y-4">{warnings}{state}{changes(run)}{notes(run)}{buttons(transfer, run)}</div> }
         .into_any()
 }
 
@@ -74,7 +74,7 @@ fn progress(run: &Run) -> AnyView {
     .into_any()
 }
 
-fn figures(summary: &ImportSummary) -> AnyView {
+fn figures(summary: &ImportSummary, has_changes: bool) -> AnyView {
     let figures = [
         (if summary.dry_run { "To import" } else { "Imported" }, summary.created, "text-success"),
         ("Already here", summary.present, ""),
@@ -97,13 +97,21 @@ fn figures(summary: &ImportSummary) -> AnyView {
     let updated = (summary.updated > 0).then(|| {
         let (links, tense) =
             (count(summary.updated, "link"), if summary.dry_run { "To update" } else { "Updated" });
-        format!("{tense} with the file’s clicks or codes: {links} already here.")
+        let what = if has_changes { "values" } else { "clicks or codes" };
+        format!("{tense} with the file’s {what}: {links} already here.")
     });
     view! {
         <dl aria-label="Rows" class="grid grid-cols-2 gap-3 sm:grid-cols-4">{Vec::from(figures.map(figure))}</dl>
         <p class="empty:hidden">{updated}</p>
     }
     .into_any()
+}
+
+/// Only at the end, since the view is built again at each step.
+fn changes(run: &Run) -> Option<AnyView> {
+    let cut = (run.changes.len() == LISTED_CHANGES)
+        .then(|| format!("The first {} changes are shown.", number(LISTED_CHANGES as u64)));
+    (run.is_over() && !run.changes.is_empty()).then(|| view! { <div>{change_list(run.changes.iter())}<p class="hint empty:hidden">{cut}</p></div> }.into_any())
 }
 
 fn notes(run: &Run) -> Option<AnyView> {

@@ -2,14 +2,18 @@
 
 use js_sys::Array;
 use model::{
-    Problem,
-    transfer::{ImportPreview, ImportProgress, ImportSummary, ImportWarning, RefusedRow},
+    LinkChange, Problem,
+    transfer::{
+        ImportPreview, ImportProgress, ImportSummary, ImportWarning, RefusedRow, UpdatedRow,
+    },
 };
 use serde::Deserialize;
 use serde_json::from_slice;
 
 /// Notes of each kind that the page lists. The download has every refused row.
 pub const LISTED_NOTES: usize = 50;
+
+pub const LISTED_CHANGES: usize = 1000;
 
 #[derive(Default)]
 pub struct Run {
@@ -21,6 +25,7 @@ pub struct Run {
     pub done: u64,
     /// Refused rows, skipped ones, warnings about rows, and warnings about the file.
     pub notes: [Vec<Note>; 4],
+    pub changes: Vec<LinkChange>,
     pub summary: Option<ImportSummary>,
     pub failure: Option<Problem>,
     /// The address of the file of refused rows.
@@ -56,7 +61,8 @@ impl Run {
                 let preview: ImportPreview = from_slice(line)?;
                 refused.push(&preview.refused_header.as_str().into());
                 // After a lost connection, a job's events come again from their start.
-                (self.preview, self.notes) = (Some(preview), Default::default());
+                (self.preview, self.notes, self.changes) =
+                    (Some(preview), Default::default(), Vec::new());
             }
             "progress" => self.done = from_slice::<ImportProgress>(line)?.done,
             "refused" | "skipped" => {
@@ -69,6 +75,10 @@ impl Run {
             "warning" => {
                 let warning: ImportWarning = from_slice(line)?;
                 self.note(if warning.line.is_some() { 2 } else { 3 }, warning.line, warning.detail);
+            }
+            "updated" => {
+                let room = LISTED_CHANGES - self.changes.len();
+                self.changes.extend(from_slice::<UpdatedRow>(line)?.changes.into_iter().take(room));
             }
             "finished" => self.summary = Some(from_slice(line)?),
             "failed" => self.failure = cause,

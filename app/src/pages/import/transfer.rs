@@ -26,8 +26,16 @@ use crate::{
 };
 
 /// The options of the REST route. Each has a control with the id `import-NAME`.
-pub const OPTIONS: [&str; 7] =
-    ["date_order", "time_zone", "delimiter", "encoding", "sheet", "any_case", "apply_utm"];
+pub const OPTIONS: [&str; 8] = [
+    "date_order",
+    "time_zone",
+    "delimiter",
+    "encoding",
+    "sheet",
+    "any_case",
+    "apply_utm",
+    "update",
+];
 const RECONNECT_AFTER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -162,7 +170,7 @@ impl Transfer {
                 Some(id) => Some(id),
                 None => {
                     let mut jobs = list_jobs().await.unwrap_or_default().into_iter();
-                    let newest = jobs.find(|job| job.details.is_some());
+                    let newest = jobs.find(|job| job.is_import);
                     newest.map(|job| job.id).filter(|_| self.name.try_get_untracked() == Some(None))
                 }
             };

@@ -1,28 +1,31 @@
-//! The link itself, with pause and delete.
+//! The link itself, with the actions that need no form.
 
-use icondata_lu::{LuCopyPlus, LuPause, LuPlay, LuTrash2};
+use icondata_lu::{
+    LuActivity, LuArchive, LuArchiveRestore, LuCopyPlus, LuEllipsis, LuPause, LuPlay, LuRotateCcw,
+    LuTrash2,
+};
 use leptos::prelude::*;
-use model::{Link, Timestamp};
+use model::{BulkAction, Link, Timestamp};
 
 use crate::{
     address::Address,
-    calls::links::{DeleteLink, LinkView, SetActive},
-    components::{
-        Dialog, DialogButton, DialogButtons, FormError, Hidden, Icon, Notice, RelativeTime,
-        ShortLink, StateBadge, Submit, Tone, use_button, use_form,
+    calls::{
+        bulk::{ChangeLink, Target, Undo},
+        links::{LinkView, SetActive},
     },
-    format::{limit_used, readable_url},
-    pages::links::{BackToList, last_list},
+    components::{
+        Dialog, DialogButton, DialogButtons, Hidden, Icon, Menu, Notice, RelativeTime, ShortLink,
+        StateBadge, Tone, use_button,
+    },
+    format::{erased_when, limit_used, readable_url, relative},
+    pages::links::{BackToList, ERASE_WARNING, check_now, last_list},
     paths,
     ui::Ui,
 };
 
-pub const DELETE_WARNING: &str = "The destination and the statistics are erased for good, and visitors are told that \
-                                  the link is gone. Nobody else can take the code. To stop it for a while, pause it instead.";
-
 #[component]
 pub fn Heading(view: Memo<LinkView>, link: Memo<Link>) -> impl IntoView {
-    let (ui, address) = (Ui::get(), Address::new(&[]));
+    let ui = Ui::get();
     let created_at = link.read_untracked().created_at;
     let maker = paths::is_shared().then(|| format!(" by {}", link.read_untracked().created_by));
     let code = Memo::new(move |_| link.read().name());
@@ -30,14 +33,6 @@ pub fn Heading(view: Memo<LinkView>, link: Memo<Link>) -> impl IntoView {
         let code = code.get();
         view! { <ShortLink url=link.get_untracked().short_url code /> }
     };
-    let set_active = use_button::<SetActive>(move |is_active| {
-        ui.done(if is_active { "Link resumed" } else { "Link paused" })
-    });
-    let (delete, form) = use_form::<DeleteLink>("delete", &[], move |()| {
-        ui.toast("Link deleted");
-        address.revisit(&last_list());
-    });
-    let is_active = Memo::new(move |_| link.read().is_active);
     let ahead = move |words: &'static str, read: fn(&Link) -> Option<Timestamp>| {
         move || {
             let time = read(&link.read()).filter(|time| *time > ui.now.get())?;
@@ -76,42 +71,95 @@ pub fn Heading(view: Memo<LinkView>, link: Memo<Link>) -> impl IntoView {
                 <p class="mt-1 text-muted wrap-anywhere">"Created " <RelativeTime time=created_at /> {maker} {start} {expiry}</p>
                 {usage}
             </div>
-            <div class="for-editors flex flex-wrap gap-2 print:hidden">
-                <a class="button needs-script" href=move || paths::links_with("duplicate", &code.get())><Icon icon=LuCopyPlus /> "Duplicate"</a>
-                <ActionForm action=set_active>
-                    <Hidden name="code" value=code />
-                    <Hidden name="is_active" value=Signal::derive(move || (!is_active.get()).to_string()) />
-                    <button class="button">
-                        {move || {
-                            let (icon, label) = if is_active.get() { (LuPause, "Pause") } else { (LuPlay, "Resume") };
-                            view! { <Icon icon /> {label} }
-                        }}
-                    </button>
-                </ActionForm>
-                <DialogButton opens="delete-link" class="button text-danger"><Icon icon=LuTrash2 /> "Delete"</DialogButton>
-            </div>
+            <Actions link code />
         </div>
         {trouble}
-        <Dialog id="delete-link" title=Signal::derive(move || format!("Delete {}?", code.get())) form>
-            <ActionForm action=delete attr:class="space-y-4">
+    }
+}
+
+#[component]
+fn Actions(link: Memo<Link>, code: Memo<String>) -> impl IntoView {
+    let (ui, address) = (Ui::get(), Address::new(&[]));
+    let set_active = use_button::<SetActive>(move |is_active| {
+        ui.done(if is_active { "Link resumed" } else { "Link paused" })
+    });
+    let change = use_button::<ChangeLink>(move |action: BulkAction| {
+        let code = code.get_untracked();
+        match action {
+            BulkAction::Erase => ui.toast(action.done(&code)),
+            BulkAction::Trash => ui
+                .done_with(action.done(&code), Some(Undo::Action(vec![code], BulkAction::Restore))),
+            _ => return ui.done(action.done(&code)),
+        }
+        address.revisit(&last_list());
+    });
+    let form = move |action: &'static str, content: AnyView| {
+        view! { <ActionForm action=change><Hidden name="code" value=code /> <Hidden name="verb" value=action.to_owned() /> {content}</ActionForm> }.into_any()
+    };
+    let button = move |action, class: &'static str, icon, label: &'static str| {
+        form(action, view! { <button class=class><Icon icon /> {label}</button> }.into_any())
+    };
+    let is_trashed = Memo::new(move |_| link.read().trashed_at.is_some());
+    let (is_active, is_archived) =
+        (Memo::new(move |_| link.read().is_active), Memo::new(move |_| link.read().is_archived));
+    let check = move |_| ui.change_links(check_now(Target::Links(vec![code.get_untracked()])));
+    let actions = move || {
+        match is_trashed.get() {
+        true => view! {
+            {button("restore", "button button-primary", LuRotateCcw, "Restore")}
+            <DialogButton opens="delete-link" class="button text-danger"><Icon icon=LuTrash2 /> "Delete for good"</DialogButton>
+        }
+        .into_any(),
+        false => view! {
+            <a class="button needs-script" href=move || paths::links_with("duplicate", &code.get())><Icon icon=LuCopyPlus /> "Duplicate"</a>
+            <ActionForm action=set_active>
                 <Hidden name="code" value=code />
-                <p class="text-muted">{DELETE_WARNING}</p>
-                <FormError form />
-                <DialogButtons closes="delete-link"><Submit form class="button button-danger">"Delete"</Submit></DialogButtons>
+                <Hidden name="is_active" value=Signal::derive(move || (!is_active.get()).to_string()) />
+                <button class="button">
+                    {move || {
+                        let (icon, label) = if is_active.get() { (LuPause, "Pause") } else { (LuPlay, "Resume") };
+                        view! { <Icon icon /> {label} }
+                    }}
+                </button>
             </ActionForm>
-        </Dialog>
+            {button("trash", "button text-danger", LuTrash2, "Delete")}
+            <Menu label="More actions" class="button px-2.5" button=|| view! { <Icon icon=LuEllipsis /> }>
+                <button class="menu-item needs-script" on:click=check><Icon icon=LuActivity /> "Check now"</button>
+                {move || match is_archived.get() {
+                    true => button("unarchive", "menu-item", LuArchiveRestore, "Unarchive"),
+                    false => button("archive", "menu-item", LuArchive, "Archive"),
+                }}
+            </Menu>
+        }
+        .into_any(),
+    }
+    };
+    let question = view! {
+        <p class="text-muted">{ERASE_WARNING}</p>
+        <DialogButtons closes="delete-link"><button class="button button-danger">"Delete for good"</button></DialogButtons>
+    };
+    view! {
+        <div class="for-editors flex flex-wrap gap-2 print:hidden">{actions}</div>
+        <Dialog id="delete-link" title=Signal::derive(move || format!("Delete {} for good?", code.get()))>{form("erase", question.into_any())}</Dialog>
     }
 }
 
 /// What keeps visitors from the destination, other than the link's own settings.
-fn warnings(LinkView { link, removed_domains, .. }: &LinkView) -> Vec<(Tone, String)> {
+fn warnings(LinkView { link, removed_domains, now, .. }: &LinkView) -> Vec<(Tone, String)> {
     let mut warnings = Vec::new();
+    if let Some(at) = link.trashed_at {
+        let text = format!(
+            "This link is in the trash, and answers that it is gone. Unless you restore it, it is erased {}.",
+            erased_when(at, *now)
+        );
+        warnings.push((Tone::Warning, text));
+    }
     if let Some(reason) = &link.blocked {
         let text =
             format!("This link is blocked, and only an admin can lift that. The reason: {reason}");
         warnings.push((Tone::Error, text));
-    } else if let Some(fault) = &link.broken {
-        let text = format!("The destination was broken when it was last checked: {fault}");
+    } else if let Some((fault, since)) = link.broken.as_ref().zip(link.broken_since) {
+        let text = format!("Broken since {}: {fault}", relative(since, *now));
         warnings.push((Tone::Warning, text));
     }
     for domain in removed_domains {

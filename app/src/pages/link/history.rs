@@ -99,6 +99,8 @@ fn describe(after: &Revision, before: Option<&Revision>) -> String {
         tags,
         expires_at,
         is_active,
+        is_archived,
+        is_trashed,
         codes,
         options,
         has_password,
@@ -142,8 +144,13 @@ fn describe(after: &Revision, before: Option<&Revision>) -> String {
         changed.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect();
 
     let mut sentences = Vec::new();
-    if *is_active != before.is_active {
-        sentences.push(if *is_active { "Resumed" } else { "Paused" }.to_owned());
+    let switches = [
+        (is_active, before.is_active, "Resumed", "Paused"),
+        (is_archived, before.is_archived, "Archived", "Unarchived"),
+        (is_trashed, before.is_trashed, "Moved to the trash", "Restored from the trash"),
+    ];
+    for (_, was_on, on, off) in switches.into_iter().filter(|it| *it.0 != it.1) {
+        sentences.push(if was_on { off } else { on }.to_owned());
     }
     let main = codes.first().filter(|main| before.codes.first() != Some(*main));
     sentences.extend(main.map(|main| format!("Renamed to {main}")));

@@ -13,7 +13,6 @@ use leptos_meta::Title;
 use leptos_router::hooks::{use_location, use_params_map};
 use model::Variant;
 
-pub use self::heading::DELETE_WARNING;
 use self::{codes::Codes, editor::Editor, heading::Heading, history::History};
 use super::stats::{PARAMETERS, Report};
 use crate::{

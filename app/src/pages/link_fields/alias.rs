@@ -2,13 +2,17 @@
 
 use icondata_lu::LuCheck;
 use leptos::prelude::*;
-use model::{Link, link_name};
+use model::{BulkAction, Link, link_name};
 
 use crate::{
     Boot,
-    calls::links::{Choices, check_alias},
+    calls::{
+        bulk::{Target, change_links},
+        links::{Choices, check_alias},
+    },
     components::{Choice, Field, FieldError, FormState, Icon, ask_while_typing},
     format::bare_url,
+    ui::Ui,
 };
 
 #[component]
@@ -53,9 +57,37 @@ pub fn AliasField(
         asked.set(if alias.is_empty() || is_own { String::new() } else { name });
     });
     let verdict = ask_while_typing(asked, check_alias);
+    let (ui, is_sure) = (Ui::get(), RwSignal::new(false));
+    let settle = move |action| {
+        let target = Target::Links(vec![asked.get_untracked()]);
+        ui.change_links(async move {
+            let changed = change_links(target, action, None).await;
+            form.failure.try_set(None);
+            asked.try_update(|_| ());
+            changed
+        });
+    };
+    let in_trash = move || {
+        verdict.get().flatten().filter(|(_, is_trashed)| *is_trashed)?;
+        // In two steps, since a dialog's form cannot stand inside this one.
+        let step = move || {
+            match is_sure.get() {
+            false => view! {
+                <button type="button" class="button h-8" on:click=move |_| settle(BulkAction::Restore)>"Restore that link"</button>
+                <button type="button" class="button h-8 text-danger" on:click=move |_| is_sure.set(true)>"Delete it for good"</button>
+            }.into_any(),
+            true => view! {
+                <button type="button" class="button h-8" on:click=move |_| is_sure.set(false)>"Keep it in the trash"</button>
+                <button type="button" class="button button-danger h-8" on:click=move |event| if event.detail() < 2 { settle(BulkAction::Erase) }>"Erase it with its statistics"</button>
+            }.into_any(),
+        }
+        };
+        Some(view! { <div class="mt-2 flex flex-wrap gap-2">{step}</div> })
+    };
+    Effect::watch(move || asked.get(), move |_, _, _| is_sure.set(false), false);
     let verdict = move || {
         Some(match verdict.get()? {
-            Some(reason) => view! { <span class="text-sm text-danger">{reason}</span> }.into_any(),
+            Some((reason, _)) => view! { <span class="text-sm text-danger">{reason}</span> }.into_any(),
             None => view! { <span class="flex items-center gap-1 text-sm text-success"><Icon icon=LuCheck /> "Available"</span> }.into_any(),
         })
     };
@@ -65,6 +97,7 @@ pub fn AliasField(
         <div class="alias field">
             <Field form name=names[0] label=labels[0] text=alias placeholder required prefix>{verdict}</Field>
             <FieldError form field="domain" input />
+            {in_trash}
         </div>
     }
 }

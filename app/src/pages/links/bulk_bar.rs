@@ -1,56 +1,126 @@
-//! The actions that appear with a selection, and their dialogs.
+//! The actions that appear with a selection.
 
-use icondata_lu::{LuPause, LuPlay, LuTag, LuTrash2, LuX};
-use leptos::{
-    ev::{self, SubmitEvent},
-    html,
-    prelude::*,
+use icondata_lu::{
+    LuActivity, LuArchive, LuArchiveRestore, LuCalendarClock, LuDownload, LuEllipsis, LuPause,
+    LuPlay, LuReplace, LuRotateCcw, LuTag, LuTrash2, LuX,
 };
-use model::{BulkAction, limits};
+use leptos::prelude::*;
+use model::{BulkAction, LinkState, encode_query};
 
-use super::selection::{DELETE_DIALOG, Selection};
+use super::{
+    bulk_dialogs::{BulkDialogs, EXPIRY_DIALOG, TAG_DIALOG},
+    selection::Selection,
+};
 use crate::{
+    address::Address,
     browser,
-    components::{Dialog, DialogButtons, Icon},
-    format::count,
-    pages::link::DELETE_WARNING,
+    calls::links::Listing,
+    components::{Icon, Menu},
+    format::{count, number},
+    paths,
 };
-
-const TAG_DIALOG: &str = "tag-links";
 
 #[component]
-pub fn BulkBar(selection: Selection) -> impl IntoView {
-    let selected = move || selection.codes.get_untracked();
-    // Back shows another list, and they were about this one's links.
-    browser::listen(ev::popstate, |_| {
-        [TAG_DIALOG, DELETE_DIALOG].into_iter().for_each(browser::close_dialog)
-    });
-    let how_many = move || selection.codes.read().len();
-    let button = |icon, label: &'static str, act: Callback<()>| {
-        view! {
-            <button class="button button-quiet px-2.5" aria-label=label on:click=move |_| act.run(())>
-                <Icon icon />
-                <span class="max-sm:hidden">{label}</span>
-            </button>
+pub fn BulkBar(address: Address, listing: Memo<Listing>, selection: Selection) -> impl IntoView {
+    let is_trash = Memo::new(move |_| selection.filter.read().state == Some(LinkState::Trashed));
+    let change =
+        move |action| Callback::new(move |()| selection.change(selection.target(), action, None));
+    let open = |dialog| Callback::new(move |()| browser::open_dialog(dialog));
+    let actions = move || {
+        match is_trash.get() {
+        true => {
+            let erase = move |()| selection.ask_to_erase(selection.target(), count(untrack(|| selection.count()), "link"));
+            (button(LuRotateCcw, "Restore", change(BulkAction::Restore)), button(LuTrash2, "Delete for good", Callback::new(erase))).into_any()
         }
+        false => view! {
+            {button(LuTag, "Tag", open(TAG_DIALOG))}
+            {button(LuPause, "Pause", change(BulkAction::Pause))}
+            {button(LuPlay, "Resume", change(BulkAction::Resume))}
+            {button(LuTrash2, "Delete", change(BulkAction::Trash))}
+            <Menu label="More actions" class="icon-button" button=|| view! { <Icon icon=LuEllipsis /> }>
+                {item(LuCalendarClock, "Set the expiry", open(EXPIRY_DIALOG))}
+                {item(LuArchive, "Archive", change(BulkAction::Archive))}
+                {item(LuArchiveRestore, "Unarchive", change(BulkAction::Unarchive))}
+                {item(LuActivity, "Check now", Callback::new(move |()| selection.check(selection.target())))}
+                <a class="menu-item" href=move || format!("{}?{}", paths::page(paths::REPLACE), query(address, selection, None))>
+                    <Icon icon=LuReplace /> "Find and replace"
+                </a>
+                <a class="menu-item" download rel="external"
+                    href=move || paths::api(None, &format!("export?{}", query(address, selection, Some(listing))))>
+                    <Icon icon=LuDownload /> "Export as CSV"
+                </a>
+            </Menu>
+        }
+        .into_any(),
+    }
     };
-    let change = move |action| Callback::new(move |()| selection.change(selected(), action, None));
+    let whole_list = move || {
+        let total = selection.total.get().filter(|total| total.count > selection.count())?;
+        let select = move |_| {
+            selection.select_whole_list();
+            browser::focus_soon(".bulk-bar [data-count]");
+        };
+        Some(
+            view! { <button class="link px-1.5 whitespace-nowrap" on:click=select>{format!("Select all {}", number(total.count))}</button> },
+        )
+    };
+    let selected = move || {
+        format!(
+            "{}{} selected",
+            if selection.is_whole_list.get() { "All " } else { "" },
+            number(selection.count())
+        )
+    };
     view! {
-        <Show when=move || { how_many() > 0 }>
+        <Show when=move || !selection.codes.read().is_empty()>
             <div class="bulk-bar for-editors stale-while-loading" role="toolbar" aria-label="Selected links">
-                <span class="px-2.5 font-medium whitespace-nowrap tabular-nums">{move || format!("{} selected", how_many())}</span>
-                {button(LuTag, "Tag", Callback::new(|()| browser::open_dialog(TAG_DIALOG)))}
-                {button(LuPause, "Pause", change(BulkAction::Pause))}
-                {button(LuPlay, "Resume", change(BulkAction::Resume))}
-                {button(LuTrash2, "Delete", Callback::new(move |()| selection.ask_to_delete(selected())))}
-                <button class="icon-button" aria-label="Clear the selection" on:click=move |_| selection.set_all(false)>
-                    <Icon icon=LuX />
-                </button>
+                <span class="flex items-center">
+                    <span class="px-2.5 font-medium whitespace-nowrap tabular-nums outline-none" data-count="" tabindex="-1">{selected}</span>
+                    {whole_list}
+                </span>
+                <span class="flex items-center gap-0.5 aria-busy:cursor-progress aria-busy:opacity-60" data-actions=""
+                    aria-busy=move || (!selection.sent.read().is_empty()).then_some("true")>
+                    {actions}
+                    <button class="icon-button" aria-label="Clear the selection" on:click=move |_| selection.set_all(false)>
+                        <Icon icon=LuX />
+                    </button>
+                </span>
             </div>
         </Show>
-        <TagDialog selection />
-        <DeleteDialog selection />
+        <BulkDialogs listing selection />
     }
+}
+
+fn button(icon: icondata_core::Icon, label: &'static str, act: Callback<()>) -> AnyView {
+    view! {
+        <button class="button button-quiet px-2.5" aria-label=label on:click=move |_| act.run(())>
+            <Icon icon /> <span class="max-sm:hidden">{label}</span>
+        </button>
+    }
+    .into_any()
+}
+
+fn item(icon: icondata_core::Icon, label: &'static str, act: Callback<()>) -> AnyView {
+    view! { <button class="menu-item" on:click=move |_| act.run(())><Icon icon /> {label}</button> }
+        .into_any()
+}
+
+/// The selection as parameters: for a page, or with its listing for REST, which knows no zone.
+fn query(address: Address, selection: Selection, listing: Option<Memo<Listing>>) -> String {
+    if !selection.is_whole_list.get() {
+        return encode_query([("codes", selection.codes.read().join(","))]);
+    }
+    let value = |name| match (name, listing) {
+        ("unused_since", Some(listing)) => listing.read().unused_since.clone(),
+        // A file, and a replace, would otherwise take in archived links.
+        ("state", _) if selection.filter.read().state.is_none() => Some("unarchived".into()),
+        _ => address.get(name).filter(|value| !value.is_empty()),
+    };
+    encode_query(
+        ["q", "tag", "created_by", "state", "unused_since"]
+            .into_iter()
+            .filter_map(|name| Some((name, value(name)?))),
+    )
 }
 
 /// The stop after a ticked box, seen only while it has the focus. `B` presses it from anywhere.
@@ -59,60 +129,9 @@ pub fn SkipToBulkBar(is_offered: Memo<bool>) -> impl IntoView {
     move || {
         is_offered.get().then(|| view! {
             <button type="button" class="button pointer-events-none absolute z-10 ml-9 opacity-0 focus:opacity-100" data-key="b"
-                on:click=|_| browser::focus(".bulk-bar button")>
+                on:click=|_| browser::focus(".bulk-bar [data-actions] button")>
                 "Go to the actions"
             </button>
         })
-    }
-}
-
-#[component]
-fn TagDialog(selection: Selection) -> impl IntoView {
-    let input = NodeRef::<html::Input>::new();
-    let apply = move |action| {
-        if let Some(input) = input.get_untracked().filter(|input| input.report_validity()) {
-            selection.change(selection.codes.get_untracked(), action, Some(input.value()));
-            browser::close_dialog(TAG_DIALOG);
-        }
-    };
-    let submit = move |event: SubmitEvent| {
-        event.prevent_default();
-        apply(BulkAction::Tag);
-    };
-    let title = Signal::derive(move || {
-        format!("Tag {}", count(selection.codes.read().len() as u64, "link"))
-    });
-    view! {
-        <Dialog id=TAG_DIALOG title>
-            <form on:submit=submit>
-                <label>
-                    <span class="label">"Tag name"</span>
-                    <input node_ref=input class="input" required maxlength=limits::TAG_CHARS autocomplete="off" />
-                </label>
-                <DialogButtons closes=TAG_DIALOG>
-                    <button type="button" class="button" on:click=move |_| apply(BulkAction::Untag)>"Remove tag"</button>
-                    <button class="button button-primary">"Add tag"</button>
-                </DialogButtons>
-            </form>
-        </Dialog>
-    }
-}
-
-#[component]
-fn DeleteDialog(selection: Selection) -> impl IntoView {
-    let title = Signal::derive(move || match selection.to_delete.read().as_slice() {
-        [code] => format!("Delete {code}?"),
-        codes => format!("Delete {}?", count(codes.len() as u64, "link")),
-    });
-    let submit = move |_: SubmitEvent| {
-        selection.change(selection.to_delete.get_untracked(), BulkAction::Delete, None)
-    };
-    view! {
-        <Dialog id=DELETE_DIALOG title>
-            <form method="dialog" on:submit=submit>
-                <p class="text-muted">{DELETE_WARNING}</p>
-                <DialogButtons closes=DELETE_DIALOG><button class="button button-danger">"Delete"</button></DialogButtons>
-            </form>
-        </Dialog>
     }
 }

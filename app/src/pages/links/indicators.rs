@@ -2,14 +2,15 @@
 
 use icondata_lu::{
     LuBan, LuFlaskConical, LuForward, LuHand, LuLayers, LuLifeBuoy, LuLock, LuSplit, LuTicket,
-    LuTriangleAlert, LuUsers, LuZap,
+    LuTrash2, LuTriangleAlert, LuUsers, LuZap,
 };
 use leptos::prelude::*;
 use model::Link;
 
 use crate::{
     components::Icon,
-    format::{count, limit_used},
+    format::{count, erased_when, limit_used, relative},
+    ui::Ui,
 };
 
 /// An icon for each feature in use.
@@ -44,18 +45,27 @@ pub fn FeatureIcons(link: Memo<Link>) -> impl IntoView {
     view! { <span class="flex shrink-0 gap-1.5 empty:hidden max-sm:*:nth-[n+4]:sr-only sm:ml-1">{icons}</span> }
 }
 
-/// Why the link is blocked, or what is wrong with its destination.
+/// When the link will be erased, why it is blocked, or what is wrong with its destination.
 #[component]
 pub fn LinkWarning(link: Memo<Link>) -> impl IntoView {
+    let now = Ui::get().now;
     move || {
         let link = link.read();
-        let (icon, class, text) = match (&link.blocked, &link.broken) {
-            (Some(reason), _) => (LuBan, "trouble text-danger", reason.clone()),
-            (_, Some(fault)) => {
-                (LuTriangleAlert, "trouble text-warning", format!("Broken destination: {fault}"))
-            }
-            _ => return None,
-        };
+        let (icon, class, text) =
+            match (link.trashed_at, &link.blocked, link.broken.as_ref().zip(link.broken_since)) {
+                (Some(at), ..) => (
+                    LuTrash2,
+                    "trouble text-muted",
+                    format!("To be erased {}", erased_when(at, now.get())),
+                ),
+                (_, Some(reason), _) => (LuBan, "trouble text-danger", reason.clone()),
+                (.., Some((fault, since))) => (
+                    LuTriangleAlert,
+                    "trouble text-warning",
+                    format!("Broken since {}: {fault}", relative(since, now.get())),
+                ),
+                _ => return None,
+            };
         let title = text.clone();
         Some(
             view! { <p class=class><Icon icon class="icon mt-0.5 size-3.5" /> <span class="line-clamp-2 wrap-anywhere" title=title>{text}</span></p> },

@@ -2,6 +2,7 @@
 
 mod builder;
 mod bulk_bar;
+mod bulk_dialogs;
 mod duplicate;
 mod indicators;
 mod many;
@@ -9,21 +10,30 @@ mod row;
 mod scroll;
 mod selection;
 mod sparkline;
+mod summary;
 mod toolbar;
 
 use std::time::Duration;
 
-use icondata_lu::{LuLink, LuSearchX};
+use icondata_lu::{LuArchive, LuCircleCheck, LuLink, LuSearchX, LuTrash2};
 use leptos::prelude::*;
-use model::{Link, LinkQuery, LinkState, Order};
+use model::{Link, LinkQuery, LinkState};
 
-pub use self::scroll::{BackToList, last_list};
-use self::{builder::Builder, bulk_bar::BulkBar, row::Row, selection::Selection, toolbar::Toolbar};
+use self::{
+    builder::Builder, bulk_bar::BulkBar, row::Row, selection::Selection, summary::Summary,
+    toolbar::Toolbar,
+};
+pub use self::{
+    bulk_dialogs::ERASE_WARNING,
+    scroll::{BackToList, last_list},
+    selection::check_now,
+};
 use crate::{
     Boot,
     address::Address,
     calls::links::{Listing, list_links},
     components::{Dialog, EmptyState, PageHeading, Pager, QrCode, live},
+    list_query::list_query,
     paths,
     ui::Ui,
 };
@@ -32,7 +42,8 @@ const QR_DIALOG: &str = "qr-code";
 
 #[component]
 pub fn LinksPage() -> impl IntoView {
-    let address = Address::new(&["q", "tag", "created_by", "state", "order", "cursor"]);
+    let address =
+        Address::new(&["q", "tag", "created_by", "state", "unused_since", "order", "cursor"]);
     let show = move |listing| view! { <Links address listing /> }.into_any();
     let about = match Boot::get().is_viewer() {
         true => "As a viewer you can read this workspace's links and their statistics.",
@@ -40,29 +51,7 @@ pub fn LinksPage() -> impl IntoView {
     };
     view! {
         <PageHeading title="Links" about />
-        {live(move || query(address), list_links, Some(Duration::from_secs(2)), show)}
-    }
-}
-
-fn query(address: Address) -> LinkQuery {
-    let get = |name| address.get(name).filter(|value| !value.is_empty());
-    LinkQuery {
-        limit: None,
-        cursor: get("cursor"),
-        q: get("q"),
-        tag: get("tag"),
-        utm_campaign: None,
-        created_by: get("created_by"),
-        state: get("state").and_then(|state| match state.as_str() {
-            "active" => Some(LinkState::Active),
-            "paused" => Some(LinkState::Paused),
-            "expired" => Some(LinkState::Expired),
-            "scheduled" => Some(LinkState::Scheduled),
-            "used_up" => Some(LinkState::UsedUp),
-            "blocked" => Some(LinkState::Blocked),
-            _ => None,
-        }),
-        order: get("order").filter(|order| order == "clicks").map(|_| Order::Clicks),
+        {live(move || list_query(&address.pairs.read()), list_links, Some(Duration::from_secs(2)), show)}
     }
 }
 
@@ -73,7 +62,12 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
     let links = Memo::new(move |_| listing.read().page.links.clone());
     let choices = Memo::new(move |_| listing.read().choices.clone());
     let tags = Memo::new(move |_| choices.read().tag_names());
-    let selection = Selection::new(links);
+    let filter = Memo::new(move |_| LinkQuery {
+        cursor: None,
+        order: None,
+        ..list_query(&address.pairs.read())
+    });
+    let selection = Selection::new(links, filter, summary::total(filter, listing));
     scroll::restore_position(address, listing);
     let qr_of = RwSignal::new(None::<String>);
     let forget_qr = Callback::new(move |()| qr_of.set(None));
@@ -87,21 +81,23 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
         view! { <Row link=Memo::new(current) choices selection qr_of /> }
     };
     let next = Memo::new(move |_| listing.read().page.next_cursor.clone());
+    let previous = Memo::new(move |_| listing.read().page.previous_cursor.clone());
     let is_empty = Memo::new(move |_| links.read().is_empty());
     view! {
         <Builder choices list=address />
         <Toolbar address tags selection />
+        <Summary address listing selection />
         // Before the rows, where Tab reaches it soon. It floats at the bottom all the same.
-        <BulkBar selection />
+        <BulkBar address listing selection />
         <div class="card stale-while-loading">
             <ul aria-label="Links" class="divide-y divide-line" on:click=move |_| scroll::save_position(address)>
                 <For each=move || links.get() key=Link::name children=row />
             </ul>
             <Show when=move || is_empty.get()>
-                <NoLinks address />
+                <NoLinks address filter previous />
             </Show>
         </div>
-        <Pager address next />
+        <Pager address next previous />
         <Dialog id=QR_DIALOG title=Signal::derive(move || format!("QR code of {}", qr_of.get().unwrap_or_default())) on_close=forget_qr>
             {move || qr_of.get().map(|code| view! { <QrCode code /> })}
         </Dialog>
@@ -109,25 +105,57 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
 }
 
 #[component]
-fn NoLinks(address: Address) -> impl IntoView {
-    let is_whole_list =
-        Memo::new(move |_| LinkQuery { order: None, ..query(address) } == LinkQuery::default());
+fn NoLinks(
+    address: Address,
+    filter: Memo<LinkQuery>,
+    previous: Memo<Option<String>>,
+) -> impl IntoView {
     move || {
-        match is_whole_list.get() {
-            true => view! {
-                <EmptyState icon=LuLink title="No links yet">
-                    <p class="for-editors">"Paste a long URL into the field above, and your first short link will appear here."</p>
-                    <a href=paths::page(paths::IMPORT) class="for-editors button mt-5">"Import from another shortener"</a>
-                </EmptyState>
+        let state = filter.read().state;
+        let is_unfiltered = LinkQuery { state: None, ..filter.get() } == LinkQuery::default();
+        let (icon, title, text) = match state {
+            _ if previous.read().is_some() => {
+                (LuSearchX, "Nothing is left on this page", "The earlier pages may have more.")
             }
-            .into_any(),
-            false => view! {
-                <EmptyState icon=LuSearchX title="No links match">
-                    <p>"The search covers short links, titles, destinations and tags."</p>
-                    <a href=paths::page(paths::LINKS) class="button mt-5">"Show all links"</a>
-                </EmptyState>
+            _ if !is_unfiltered => (
+                LuSearchX,
+                "No links match",
+                "The search covers short links, titles, destinations and tags.",
+            ),
+            None => {
+                return view! {
+                    <EmptyState icon=LuLink title="No links yet">
+                        <p class="for-editors">"Paste a long URL into the field above, and your first short link will appear here."</p>
+                        <a href=paths::page(paths::IMPORT) class="for-editors button mt-5">"Import from another shortener"</a>
+                    </EmptyState>
+                }
+                .into_any();
             }
-            .into_any(),
+            Some(LinkState::Trashed) => {
+                (LuTrash2, "The trash is empty", "Deleted links wait here for 30 days.")
+            }
+            Some(LinkState::Archived) => (
+                LuArchive,
+                "No links are archived",
+                "An archived link works as before, but leaves the main list.",
+            ),
+            Some(LinkState::Broken) => (
+                LuCircleCheck,
+                "No broken links",
+                "A link is listed here once a check finds its page gone.",
+            ),
+            Some(_) => (LuSearchX, "No links match", "None is in that state."),
+        };
+        let wider = (state.is_none() && !is_unfiltered).then(|| {
+            view! { <a href=address.with(&[("state", Some("all"))]) class="button button-quiet mt-5 ml-2">"Include archived links"</a> }
+        });
+        view! {
+            <EmptyState icon title>
+                <p>{text}</p>
+                <a href=paths::page(paths::LINKS) class="button mt-5">"Show all links"</a>
+                {wider}
+            </EmptyState>
         }
+        .into_any()
     }
 }

@@ -1,8 +1,8 @@
 //! One link in the list.
 
 use icondata_lu::{
-    LuCopyPlus, LuCornerDownRight, LuEllipsis, LuMegaphone, LuMousePointerClick, LuPause, LuPencil,
-    LuPlay, LuQrCode, LuTrash2,
+    LuActivity, LuArchive, LuArchiveRestore, LuCopyPlus, LuCornerDownRight, LuEllipsis,
+    LuMegaphone, LuMousePointerClick, LuPause, LuPencil, LuPlay, LuQrCode, LuRotateCcw, LuTrash2,
 };
 use leptos::{ev::MouseEvent, prelude::*};
 use model::{BulkAction, Link};
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     browser,
-    calls::links::Choices,
+    calls::{bulk::Target, links::Choices},
     components::{Icon, Menu, RelativeTime, ShortLink, StateBadge},
     format::{compact, count, readable_url, relative},
     paths,
@@ -136,29 +136,45 @@ fn Actions(
     page: String,
 ) -> impl IntoView {
     let code = move || link.read_untracked().name();
-    let is_active = Memo::new(move |_| link.read().is_active);
+    let target = move || Target::Links(vec![code()]);
+    let state =
+        Memo::new(move |_| link.with(|it| (it.trashed_at.is_some(), it.is_active, it.is_archived)));
+    let item = move |icon, label: &'static str, action| {
+        view! {
+            <button class="menu-item needs-script for-editors" class=("text-danger", action == BulkAction::Trash)
+                on:click=move |_| selection.change(target(), action, None)>
+                <Icon icon /> {label}
+            </button>
+        }
+        .into_any()
+    };
     let show_qr = move |_| {
         qr_of.set(Some(code()));
         browser::open_dialog(QR_DIALOG);
     };
-    let toggle = move |_| {
-        let action = if is_active.get_untracked() { BulkAction::Pause } else { BulkAction::Resume };
-        selection.change(vec![code()], action, None);
-    };
-    view! {
-        <Menu label=format!("Actions for {}", code()) class="icon-button ml-1" button=|| view! { <Icon icon=LuEllipsis /> }>
+    let items = move || {
+        match state.get() {
+        (true, ..) => view! {
+            <a href=page.clone() class="menu-item"><Icon icon=LuMousePointerClick /> "Open"</a>
+            {item(LuRotateCcw, "Restore", BulkAction::Restore)}
+            <button class="menu-item needs-script for-editors text-danger" on:click=move |_| selection.ask_to_erase(target(), code())>
+                <Icon icon=LuTrash2 /> "Delete for good"
+            </button>
+        }
+        .into_any(),
+        (_, is_active, is_archived) => view! {
             <a href=format!("{page}?tab=settings#edit") class="menu-item for-editors" data-key="e"><Icon icon=LuPencil /> "Edit"</a>
             <a href=paths::links_with("duplicate", &code()) class="menu-item needs-script for-editors"><Icon icon=LuCopyPlus /> "Duplicate"</a>
             <button class="menu-item needs-script" data-key="q" on:click=show_qr><Icon icon=LuQrCode /> "QR code"</button>
-            <button class="menu-item needs-script for-editors" on:click=toggle>
-                {move || {
-                    let (icon, label) = if is_active.get() { (LuPause, "Pause") } else { (LuPlay, "Resume") };
-                    view! { <Icon icon /> {label} }
-                }}
-            </button>
-            <button class="menu-item needs-script for-editors text-danger" on:click=move |_| selection.ask_to_delete(vec![code()])>
-                <Icon icon=LuTrash2 /> "Delete"
-            </button>
-        </Menu>
+            <button class="menu-item needs-script for-editors" on:click=move |_| selection.check(target())><Icon icon=LuActivity /> "Check now"</button>
+            {if is_active { item(LuPause, "Pause", BulkAction::Pause) } else { item(LuPlay, "Resume", BulkAction::Resume) }}
+            {if is_archived { item(LuArchiveRestore, "Unarchive", BulkAction::Unarchive) } else { item(LuArchive, "Archive", BulkAction::Archive) }}
+            {item(LuTrash2, "Delete", BulkAction::Trash)}
+        }
+        .into_any(),
+    }
+    };
+    view! {
+        <Menu label=format!("Actions for {}", code()) class="icon-button ml-1" button=|| view! { <Icon icon=LuEllipsis /> }>{items}</Menu>
     }
 }

@@ -3,20 +3,25 @@
 mod bulk;
 mod listing;
 mod patch;
+mod replace;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    bulk::{BulkAction, BulkFailure, BulkOutcome},
-    listing::{LinkPage, LinkQuery, Order},
+    bulk::{BulkAction, BulkEdit, BulkFailure, BulkOutcome},
+    listing::{LinkCount, LinkPage, LinkQuery, Order},
     patch::{Change, LinkPatch, NewLink},
+    replace::{ChangeReport, LinkChange, Replace, ReplaceMode},
 };
-use crate::{Rule, Variant, link_name};
+use crate::{LinkId, Rule, Variant, link_name};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Link {
+    /// It stays the same through every rename, and is never given to another link.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, examples("7c1f0a9be2d34c5687a1b0ff")))]
+    pub id: LinkId,
     /// As it was typed, generated or imported.
     #[cfg_attr(feature = "openapi", schema(examples("menu")))]
     pub short_code: String,
@@ -35,12 +40,18 @@ pub struct Link {
     #[cfg_attr(feature = "openapi", schema(examples("print")))]
     pub tags: Vec<String>,
     pub created_at: Timestamp,
+    /// Of its last edit, or else of its creation here.
+    pub updated_at: Timestamp,
     /// An address, "anonymous" or "a removed user".
     #[cfg_attr(feature = "openapi", schema(examples("you@example.com")))]
     pub created_by: String,
     pub expires_at: Option<Timestamp>,
     /// False while paused. Expiry does not change it.
     pub is_active: bool,
+    /// It works as before, but is left out of the default list.
+    pub is_archived: bool,
+    /// When it was put in the trash. It answers 410 there, and is erased after 30 days.
+    pub trashed_at: Option<Timestamp>,
     #[serde(flatten)]
     pub options: LinkOptions,
     pub has_password: bool,
@@ -50,6 +61,8 @@ pub struct Link {
     pub blocked: Option<String>,
     /// What was wrong with the destination when it was last checked, if anything.
     pub broken: Option<String>,
+    /// When a check first found it so.
+    pub broken_since: Option<Timestamp>,
     /// Clicks by people, `earlier_clicks` included; bots are left out.
     #[cfg_attr(feature = "openapi", schema(examples(12)))]
     pub click_count: u64,
@@ -74,6 +87,7 @@ impl Link {
         let is_used_up =
             self.options.max_clicks.is_some() && self.used_clicks >= self.options.max_clicks;
         match LinkState::of(self.is_active, self.expires_at, now) {
+            _ if self.trashed_at.is_some() => LinkState::Trashed,
             _ if self.blocked.is_some() => LinkState::Blocked,
             LinkState::Active if is_used_up => LinkState::UsedUp,
             state => state.unless_before(self.options.starts_at, now),
@@ -174,6 +188,13 @@ pub enum LinkState {
     Scheduled,
     UsedUp,
     Blocked,
+    Trashed,
+    // A list can ask for the rest too, though they are no link's one state.
+    Broken,
+    Archived,
+    Unarchived,
+    /// Archived or not.
+    All,
 }
 
 impl LinkState {
@@ -211,6 +232,8 @@ pub struct Revision {
     pub tags: Vec<String>,
     pub expires_at: Option<Timestamp>,
     pub is_active: bool,
+    pub is_archived: bool,
+    pub is_trashed: bool,
     /// Each as `code`, or `code@domain`.
     pub codes: Vec<String>,
     #[serde(flatten)]

@@ -61,7 +61,8 @@ impl QrCodes {
     ) -> Result<Vec<u8>> {
         let (painter, most) =
             (self.painter(caller, options, format).await?, limits::QR_CODES_IN_A_ZIP);
-        let mut query = LinkQuery { limit: Some(limits::LARGEST_PAGE), cursor: None, ..filter };
+        let mut query =
+            LinkQuery { limit: Some(limits::LARGEST_PAGE), cursor: None, ..filter.or_all_states() };
         let mut links = Vec::new();
         loop {
             let page = self.link_finder.list(caller, &query).await?;

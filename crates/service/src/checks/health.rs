@@ -5,14 +5,26 @@ use model::LinkId;
 use store::{Fields, Row, Table, Write};
 
 use super::{DestinationChecks, fetcher::Unfetched};
-use crate::{Result, stored_link::is_about, text::digest};
+use crate::{
+    Result,
+    stored_link::{broken_since, is_about},
+    text::digest,
+};
 
 /// What one visit found wrong.
 #[derive(Clone)]
 pub struct Fault {
-    problem: String,
+    pub problem: String,
     /// Otherwise it may be a passing fault, or one of our own network, and counts the second time.
-    is_certain: bool,
+    pub is_certain: bool,
+}
+
+/// What came of a visit for a link.
+pub struct Finding {
+    pub link: LinkId,
+    pub url: String,
+    pub outcome: Result<StatusCode, Unfetched>,
+    pub fault: Option<Fault>,
 }
 
 impl Fault {
@@ -37,16 +49,12 @@ impl Fault {
 }
 
 impl DestinationChecks {
-    /// Each finding is a link, the URL that was visited for it, and what was wrong there.
-    pub(super) async fn save_health(
-        &self,
-        findings: Vec<(LinkId, String, Option<Fault>)>,
-    ) -> Result<()> {
+    pub(super) async fn save_health(&self, findings: Vec<Finding>) -> Result<()> {
         let (store, now) = (self.store.patient(), self.context.stamp());
-        let keys = findings.iter().map(|(id, ..)| id.to_string()).collect();
+        let keys = findings.iter().map(|it| it.link.to_string()).collect();
         let rows = store.get_many(Table::LinkHealth, keys).await?;
         let (mut writes, mut faulty) = (Vec::new(), Vec::new());
-        for (id, url, fault) in findings {
+        for Finding { link: id, url, fault, .. } in findings {
             let key = id.to_string();
             let earlier = rows.get(&key);
             let Some(fault) = fault else {
@@ -58,6 +66,7 @@ impl DestinationChecks {
                 .text("destination", digest(&url))
                 .text("problem", fault.problem)
                 .text("is_broken", fault.is_certain || is_repeated)
+                .text("since", earlier.and_then(|row| broken_since(row, &url)).unwrap_or(now))
                 .text("checked_at", now);
             writes.push(fields.put(Table::LinkHealth, key, earlier.map_or(0, Row::version) + 1));
             faulty.push(id);

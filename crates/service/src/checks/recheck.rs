@@ -14,9 +14,13 @@ use use_case::use_case;
 use super::{
     DestinationChecks, FETCHES_AT_ONCE,
     fetcher::{Fetcher, HOSTS_REMEMBERED, web_host},
-    health::Fault,
+    health::{Fault, Finding},
 };
-use crate::{Result, stored_link::fetchable};
+use crate::{
+    Result,
+    job_store::Progress,
+    stored_link::{Record, fetchable},
+};
 
 /// A link is rechecked for this long after a person's click.
 const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -33,22 +37,19 @@ impl DestinationChecks {
         let visits = Cache::new(HOSTS_REMEMBERED);
         while let Some(range) = round.ahead() {
             let rows = self.store.patient().scan(Table::LinkTotals, range, LINKS_AT_ONCE).await?;
-            let mut hosts = Vec::new();
-            for (host, pages) in self.due(&rows).await? {
-                hosts.push(visit_host(fetcher, &visits, host, pages));
-            }
-            let findings = stream::iter(hosts).buffer_unordered(FETCHES_AT_ONCE).concat().await;
+            let findings =
+                visit(fetcher, &visits, &self.due(&rows).await?, &Progress::default()).await;
             self.save_health(findings).await?;
             round.pass(rows.get(LINKS_AT_ONCE - 1).map(|last| last.key.as_str()));
             if !self.save_round(&round).await? {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
+        self.broken_link_mails.post_all().await
     }
 
-    /// The destinations of those of these links that were clicked lately, by host.
-    async fn due(&self, totals: &[Row]) -> Result<BTreeMap<String, Pages>> {
+    /// Those of these links that were clicked lately.
+    async fn due(&self, totals: &[Row]) -> Result<Vec<Record>> {
         let now = self.context.now();
         let ids: Vec<LinkId> = totals.iter().filter_map(|row| row.key.parse().ok()).collect();
         let mut recent = Vec::new();
@@ -57,16 +58,30 @@ impl DestinationChecks {
                 recent.push(id);
             }
         }
-        let mut hosts: BTreeMap<String, Pages> = BTreeMap::new();
-        for (id, record) in self.stored_links.by_id(recent).await? {
-            if let Some(url) = fetchable(&record)
-                && let Some(host) = Url::parse(url).ok().as_ref().and_then(web_host)
-            {
-                hosts.entry(host).or_default().entry(url.to_owned()).or_default().push(id);
-            }
-        }
-        Ok(hosts)
+        Ok(self.stored_links.by_id(recent).await?.into_values().collect())
     }
+}
+
+/// A finding for each link whose destination could be visited.
+pub(super) async fn visit(
+    fetcher: &Fetcher,
+    visits: &Cache<String, usize>,
+    links: &[Record],
+    progress: &Progress,
+) -> Vec<Finding> {
+    let mut hosts: BTreeMap<String, Pages> = BTreeMap::new();
+    for record in links {
+        if let Some(url) = fetchable(record)
+            && let Some(host) = Url::parse(url).ok().as_ref().and_then(web_host)
+        {
+            hosts.entry(host).or_default().entry(url.to_owned()).or_default().push(record.link.id);
+        }
+    }
+    let mut steps = Vec::new();
+    for (host, pages) in hosts {
+        steps.push(visit_host(fetcher, visits, host, pages, progress));
+    }
+    stream::iter(steps).buffer_unordered(FETCHES_AT_ONCE).concat().await
 }
 
 /// One page at a time, up to the host's limit for the round. `visits` counts towards that.
@@ -75,7 +90,8 @@ async fn visit_host(
     visits: &Cache<String, usize>,
     host: String,
     pages: Pages,
-) -> Vec<(LinkId, String, Option<Fault>)> {
+    progress: &Progress,
+) -> Vec<Finding> {
     let (mut count, most) = (visits.get(&host).unwrap_or(0), fetcher.limits.rechecks_of_a_host);
     // Ids are random and URLs are not, so this order favours no part of a site.
     let mut pages: Vec<_> = pages.into_iter().collect();
@@ -88,7 +104,9 @@ async fn visit_host(
         let outcome = fetcher.status(&url).await;
         count = if outcome == Ok(StatusCode::TOO_MANY_REQUESTS) { most } else { count + 1 };
         let fault = Fault::of(outcome);
-        findings.extend(links.into_iter().map(|id| (id, url.clone(), fault.clone())));
+        progress.add(links.len());
+        let finding = |link| Finding { link, url: url.clone(), outcome, fault: fault.clone() };
+        findings.extend(links.into_iter().map(finding));
     }
     visits.insert(host, count);
     findings

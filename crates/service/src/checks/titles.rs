@@ -19,10 +19,13 @@ impl DestinationChecks {
         }
     }
 
-    pub(super) async fn keep_fetching_titles(&self, fetcher: &Fetcher) {
+    pub(super) async fn keep_fetching_titles(&self) {
         loop {
-            self.fetch_waiting_titles(fetcher).await;
             self.title_queue.arrival().await;
+            match self.fetcher() {
+                Ok(fetcher) => self.fetch_waiting_titles(fetcher).await,
+                Err(error) => tracing::error!(%error, "titles cannot be fetched"),
+            }
         }
     }
 }

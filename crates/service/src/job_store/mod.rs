@@ -21,7 +21,7 @@ pub(crate) use self::{
     progress::Progress,
     rows::{RUNNING, job_id},
     running::{RunningJob, Work},
-    task::{TagChange, Task},
+    task::{Operation, ResultChange, TagChange, Task},
 };
 use crate::{
     Error, Result,
@@ -46,6 +46,11 @@ impl JobStore {
     /// Those that are running, and those that have ended and not been dismissed. Newest first.
     #[use_case]
     pub async fn list(&self, caller: &Member) -> Result<Vec<Job>> {
+        self.list_with(caller, false).await
+    }
+
+    #[boxed]
+    pub(crate) async fn list_with(&self, caller: &Member, dismissed: bool) -> Result<Vec<Job>> {
         let mut jobs = Vec::<Job>::new();
         for workspace in seen_by(caller) {
             // In this order, a job that ends meanwhile is read twice, and not missed.
@@ -54,7 +59,7 @@ impl JobStore {
                 for row in self.store.scan(Table::Jobs, range, limits::JOBS_OF_A_WORKSPACE).await? {
                     let Some(job) = rows::job(&row)? else { continue };
                     jobs.retain(|earlier| earlier.id != job.id);
-                    jobs.extend(row.bytes("is_dismissed").is_empty().then_some(job));
+                    jobs.extend((dismissed || row.bytes("is_dismissed").is_empty()).then_some(job));
                 }
             }
         }

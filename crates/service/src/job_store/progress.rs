@@ -1,5 +1,7 @@
 //! A job's count of its work, which stays right when several runs share that work.
 
+use model::JobId;
+
 use super::running::RunningJob;
 use crate::Result;
 
@@ -14,6 +16,15 @@ pub struct Counts {
 pub struct Progress(pub(super) Option<RunningJob>);
 
 impl Progress {
+    pub fn job(&self) -> Option<JobId> {
+        self.0.as_ref().map(|job| job.as_claimed.id)
+    }
+
+    pub async fn save_output(&self, data: Vec<u8>) -> Result<()> {
+        let Some(job) = &self.0 else { return Ok(()) };
+        job.save_output(0, data).await
+    }
+
     pub fn done(&self) -> u64 {
         self.0.as_ref().map_or(0, |job| job.counts.lock().done)
     }
@@ -31,14 +42,14 @@ impl Progress {
         Ok(())
     }
 
-    pub fn add_one(&self) {
-        self.change(|counts| counts.done += 1);
+    pub fn add(&self, done: usize) {
+        self.change(|counts| counts.done += done as u64);
     }
 
     /// One needed no work after all. If there was an earlier run, that has most likely done it.
     pub fn skip_one(&self) {
         match self.0.as_ref().is_some_and(|job| job.as_claimed.total.is_some()) {
-            true => self.add_one(),
+            true => self.add(1),
             false => {
                 self.change(|counts| counts.total = counts.total.map(|it| it.saturating_sub(1)))
             }

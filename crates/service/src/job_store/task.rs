@@ -1,6 +1,6 @@
 //! Each kind of job, with all that is needed to take it up again.
 
-use model::{JobKind, UserId, WorkspaceId};
+use model::{BulkEdit, JobId, JobKind, LinkQuery, Replace, UserId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
 /// It is stored as JSON, so the names of variants and fields must not change.
@@ -11,6 +11,30 @@ pub enum Task {
     RemoveAccount { user: UserId },
     DeleteWorkspace { workspace: WorkspaceId },
     Import,
+    ChangeLinks(Box<ResultChange>),
+    CheckLinks { owners: Vec<WorkspaceId>, filter: Box<LinkQuery> },
+}
+
+/// One change to every link that passes a filter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResultChange {
+    pub owners: Vec<WorkspaceId>,
+    pub filter: LinkQuery,
+    pub operation: Operation,
+    /// For the links' history.
+    pub author: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    Edit(BulkEdit),
+    Replace(Replace),
+    /// With how many links that job changed.
+    Undo {
+        job: JobId,
+        links: u64,
+    },
 }
 
 /// A rename, or with no new name a deletion.
@@ -32,13 +56,23 @@ impl Task {
             Self::RemoveAccount { .. } => JobKind::RemoveAccount,
             Self::DeleteWorkspace { .. } => JobKind::DeleteWorkspace,
             Self::Import => JobKind::Import,
+            Self::ChangeLinks(change) => match change.operation {
+                Operation::Edit(_) => JobKind::ChangeLinks,
+                Operation::Replace(_) => JobKind::Replace,
+                Operation::Undo { .. } => JobKind::Undo,
+            },
+            Self::CheckLinks { .. } => JobKind::CheckLinks,
         }
     }
 
     /// After an error such a job is tried again until it succeeds. Another one has failed.
     pub(super) fn is_resumable(&self) -> bool {
         match self {
-            Self::ReplaceTag(_) | Self::RemoveAccount { .. } | Self::DeleteWorkspace { .. } => true,
+            Self::ReplaceTag(_)
+            | Self::RemoveAccount { .. }
+            | Self::DeleteWorkspace { .. }
+            | Self::ChangeLinks(_)
+            | Self::CheckLinks { .. } => true,
             Self::Import => false,
         }
     }

@@ -9,8 +9,8 @@ use futures::{
 };
 use jiff::{Timestamp, tz::TimeZone};
 use model::{
-    ActivityEntry, Interval, Link, LinkQuery, Problem, ProblemCode, SharedReport, StatsQuery,
-    limits,
+    ActivityEntry, Interval, Link, LinkQuery, LinkState, Problem, ProblemCode, SharedReport,
+    StatsQuery, limits,
 };
 use serde_json::{Value, json};
 use use_case::use_case;
@@ -21,6 +21,7 @@ use crate::{
     activity::Activity,
     auth::{ApiKeys, Sessions},
     campaigns::UtmPresets,
+    checks::BrokenLinkMails,
     context::Context,
     links::{LinkFinder, Quotas, Tags},
     roles::{AccountHolder, Member},
@@ -48,6 +49,7 @@ pub struct DataExport {
     pub(crate) utm_presets: Arc<UtmPresets>,
     pub(crate) shared_reports: Arc<SharedReports>,
     pub(crate) weekly_summaries: Arc<WeeklySummaries>,
+    pub(crate) broken_link_mails: Arc<BrokenLinkMails>,
 }
 
 impl DataExport {
@@ -64,8 +66,10 @@ impl DataExport {
                 member => members.push(member?),
             }
         }
-        let mut summaries = Vec::new();
+        let (mut summaries, mut alerts) = (Vec::new(), Vec::new());
         for member in &members {
+            alerts
+                .extend(self.broken_link_mails.is_on(member).await?.then(|| member.workspace().id));
             summaries
                 .extend(self.weekly_summaries.is_on(member).await?.then(|| member.workspace().id));
         }
@@ -98,6 +102,7 @@ impl DataExport {
                 Section::UtmPresets => ("utm_presets", text(json!(presets))),
                 Section::SharedReports => ("shared_reports", text(json!(shared))),
                 Section::WeeklySummaries => ("weekly_summaries", text(json!(summaries))),
+                Section::BrokenLinkMails => ("broken_link_mails", text(json!(alerts))),
                 Section::Activity => ("activity", of_each(activity)),
                 Section::Links => ("links", of_each(links)),
             };
@@ -152,13 +157,22 @@ fn activity(this: DataExport, caller: Member) -> Items<Value> {
 
 fn links(this: DataExport, caller: Member) -> Items<Value> {
     let created_by = caller.owner().is_err().then(|| caller.user().email.clone());
-    let query = LinkQuery { limit: Some(limits::LARGEST_PAGE), created_by, ..LinkQuery::default() };
     let (finder, member) = (this.link_finder.clone(), caller.clone());
-    let links = every(move |cursor| {
-        let (finder, member) = (finder.clone(), member.clone());
-        let query = LinkQuery { cursor, ..query.clone() };
-        async move { finder.list(&member, &query).await.map(|it| (it.links, it.next_cursor)) }
-    });
+    let in_state = move |state| {
+        let (finder, member, created_by) = (finder.clone(), member.clone(), created_by.clone());
+        let query = LinkQuery {
+            limit: Some(limits::LARGEST_PAGE),
+            created_by,
+            state: Some(state),
+            ..LinkQuery::default()
+        };
+        every(move |cursor| {
+            let (finder, member) = (finder.clone(), member.clone());
+            let query = LinkQuery { cursor, ..query.clone() };
+            async move { finder.list(&member, &query).await.map(|it| (it.links, it.next_cursor)) }
+        })
+    };
+    let links = in_state(LinkState::All).chain(in_state(LinkState::Trashed));
     links
         .map_ok(move |link| describe(this.clone(), caller.clone(), link))
         .try_buffered(LINKS_AT_ONCE)

@@ -33,6 +33,7 @@ pub enum Section {
     UtmPresets,
     SharedReports,
     WeeklySummaries,
+    BrokenLinkMails,
     Activity,
     Links,
 }
@@ -59,7 +60,9 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         Table::WorkspaceSettings => (OnRemoval::DeleteWithWorkspace, Some(Section::UtmPresets)),
         Table::SharedReports => (OnRemoval::DeleteWithWorkspace, Some(Section::SharedReports)),
         Table::WeeklySummaries => (OnRemoval::DeleteUnderUser, Some(Section::WeeklySummaries)),
+        Table::BrokenLinkMails => (OnRemoval::DeleteUnderUser, Some(Section::BrokenLinkMails)),
         Table::Urls
+        | Table::Trash
         | Table::UserUrls
         | Table::LinkIds
         | Table::Destinations

@@ -3,6 +3,7 @@
 //! The rows that help to find a link follow from its row in `urls`. An *intent* is written before
 //! each change and removed after those rows, so that the reconciler can finish what a crash left.
 
+mod bulk_jobs;
 mod codes;
 mod create;
 mod edit;
@@ -17,10 +18,11 @@ mod tags;
 mod validate;
 
 pub(crate) use self::{
+    bulk_jobs::BulkJobs,
     codes::Codes,
     create::{GroupWriter, LinkCreator, ReuseLocks, TitleQueue, Untitled},
     edit::LinkUpdater,
-    import::{ImportOutcome, Imported, LinkImporter, RowContext, row_hash},
+    import::{ImportOutcome, ImportPass, Imported, LinkImporter, RowContext, row_hash},
     indexes::{Backlog, IMAGE, Indexes, group_values, search_form},
     query::{Filter, LinkFinder},
     quota::{Quotas, is_quota_row_before},

@@ -263,9 +263,8 @@ impl Tags {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Filter> {
-        self.link_finder
-            .filter(&LinkQuery { tag: Some(tag.to_owned()), ..LinkQuery::default() })
-            .await
+        let query = LinkQuery { tag: Some(tag.to_owned()), ..LinkQuery::default() };
+        Ok(self.link_finder.filter(&query).await?.anywhere())
     }
 
     async fn after(

@@ -72,7 +72,8 @@ impl LinkModeration {
     }
 
     async fn filter_for(&self, q: &str) -> Result<Filter> {
-        self.link_finder.filter(&LinkQuery { q: Some(q.to_owned()), ..LinkQuery::default() }).await
+        let query = LinkQuery { q: Some(q.to_owned()), ..LinkQuery::default() };
+        Ok(self.link_finder.filter(&query).await?.anywhere())
     }
 
     async fn page_of_search(

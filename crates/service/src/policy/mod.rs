@@ -1,4 +1,4 @@
-//! What admins decide for all links: domains, blocked hosts and stopped owners.
+//! What admins decide for all links: domains, blocked hosts, stopped owners and checks.
 //!
 //! Each instance holds all of it in memory, so that neither a redirect nor a create reads it.
 //! A change raises its part's *mark* in the store, and instances poll the marks.
@@ -13,7 +13,7 @@ use std::{
     sync::Arc,
 };
 
-use model::WorkspaceId;
+use model::{WorkspaceId, admin::CheckSwitches};
 use store::{Expect, Fields, Table, Version, Write, boxed};
 use url::Url;
 
@@ -30,6 +30,8 @@ pub use self::{
 };
 use crate::{Result, hosts::same_site, stored_link::Record};
 
+/// The row of `system` that holds the [`CheckSwitches`].
+pub const CHECKS: &str = "checks";
 pub const IS_ERASED: &str = "is_erased";
 
 #[derive(Clone, Default)]
@@ -39,8 +41,9 @@ pub struct Policy {
     suspended: Arc<HashSet<WorkspaceId>>,
     /// Owners whose links are being erased. None of them is in `suspended`.
     erased: Arc<HashSet<WorkspaceId>>,
+    pub(crate) checks: CheckSwitches,
     /// For each [`Part`], the mark that was read before it. `None` if that is not to be relied on.
-    marks: [Option<Version>; 3],
+    marks: [Option<Version>; Part::ALL.len()],
 }
 
 impl Policy {

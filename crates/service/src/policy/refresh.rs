@@ -9,13 +9,13 @@ use std::{
     time::Duration,
 };
 
-use model::WorkspaceId;
+use model::{WorkspaceId, admin::CheckSwitches};
 use parking_lot::RwLock;
 use store::{Decision, Fields, KeyRange, Row, Store, Table, boxed};
 use tokio::sync::{Mutex, Notify};
 use use_case::use_case;
 
-use super::{IS_ERASED, Policy, blocked_hosts::HostSet, custom_domains::CustomDomain};
+use super::{CHECKS, IS_ERASED, Policy, blocked_hosts::HostSet, custom_domains::CustomDomain};
 use crate::{
     Result,
     context::Context,
@@ -36,10 +36,11 @@ pub enum Part {
     Domains,
     Hosts,
     Suspensions,
+    Checks,
 }
 
 impl Part {
-    const ALL: [Self; 3] = [Self::Domains, Self::Hosts, Self::Suspensions];
+    pub(super) const ALL: [Self; 4] = [Self::Domains, Self::Hosts, Self::Suspensions, Self::Checks];
 
     /// Its name is also that of the part's mark, which is a cell's version.
     fn table(self) -> Table {
@@ -47,6 +48,7 @@ impl Part {
             Self::Domains => Table::Domains,
             Self::Hosts => Table::BlockedHosts,
             Self::Suspensions => Table::SuspendedOwners,
+            Self::Checks => Table::System,
         }
     }
 }
@@ -97,7 +99,7 @@ impl Policies {
         }
         let mut policy = self.read(&self.store.nearest(), Policy::default()).await?;
         if self.store.has_replicas() {
-            policy.marks = [None; 3];
+            policy.marks = Default::default();
         }
         self.adopt(policy, false);
         Ok(())
@@ -149,7 +151,7 @@ impl Policies {
         let _lock = self.held.reading.lock().await;
         self.held.checked_at.store(self.context.now().as_second(), Ordering::Relaxed);
         let held = self.held().unwrap_or_default();
-        let marks = if all { [None; 3] } else { held.marks };
+        let marks = if all { Default::default() } else { held.marks };
         let policy = self.read(&self.store, Policy { marks, ..(*held).clone() }).await?;
         let ends_answers = policy.hosts != held.hosts
             || policy.suspended != held.suspended
@@ -191,6 +193,17 @@ impl Policies {
                 Part::Hosts => {
                     let hashes = read_all(store, table, |row| Ok(HostSet::hash(&row.key))).await?;
                     policy.hosts = Arc::new(HostSet::new(hashes));
+                }
+                Part::Checks => {
+                    let row = store.get(table, CHECKS).await?;
+                    let is_on = |column| {
+                        self.settings.check_destinations
+                            || row.as_ref().is_some_and(|row| row.bytes(column) == b"true")
+                    };
+                    policy.checks = CheckSwitches {
+                        destinations: is_on("destinations"),
+                        titles: is_on("titles"),
+                    };
                 }
                 Part::Suspensions => {
                     let owner = |row: &Row| {

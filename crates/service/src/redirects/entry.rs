@@ -86,7 +86,9 @@ impl Entry {
 impl Cached {
     pub fn new(Found { link: record, code, path_match }: Found, policy: &Policy) -> Self {
         let is_blocked = policy.why_blocked(&record).is_some();
-        let is_listed = record.answers_to(&code.key()) && !policy.is_erased(record.link.owner);
+        let is_listed = record.answers_to(&code.key())
+            && !record.is_trashed()
+            && !policy.is_erased(record.link.owner);
         let kind = match record.details.filter(|_| is_listed) {
             None => Kind::Gone(Gone::Deleted),
             Some(_) if is_blocked => Kind::Gone(Gone::Blocked),

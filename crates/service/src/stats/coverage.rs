@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use clicks::Scope;
 use model::{GroupBy, LinkId, StatsQuery, Timestamp, WorkspaceId};
-use store::{KeyRange, Table};
+use store::{KeyRange, Row, Table};
 use tokio::sync::MutexGuard;
 use use_case::use_case;
 
@@ -111,7 +111,11 @@ impl Statistics {
                     let named = self.stored_links.named(value).await?.map(|(_, link)| link);
                     let named = named
                         .filter(|it| only.as_ref().is_none_or(|only| only.link.id == it.link.id));
-                    let Some(link) = named.filter(|it| access.workspace.owns(it.link.owner)) else {
+                    let is_seen = |it: &Record| {
+                        access.workspace.owns(it.link.owner)
+                            && !(access.is_public && it.is_trashed())
+                    };
+                    let Some(link) = named.filter(is_seen) else {
                         return Ok(Vec::new());
                     };
                     only.insert(link).shown_code().name()
@@ -150,7 +154,10 @@ impl Statistics {
                     let mut pages =
                         self.store.patient().pages(Table::UserUrls, KeyRange::under(owner), 2000);
                     while let Some(rows) = pages.next().await? {
-                        for row in rows.iter().filter(|row| !row.bytes("long_url").is_empty()) {
+                        let is_live = |row: &&Row| {
+                            !row.bytes("long_url").is_empty() && row.bytes("trashed_at").is_empty()
+                        };
+                        for row in rows.iter().filter(is_live) {
                             _ = take(Record::read(row)?);
                         }
                     }

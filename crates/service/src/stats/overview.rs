@@ -54,7 +54,8 @@ impl Statistics {
                     before.iter().flat_map(HashMap::keys).filter(|id| !clicks.contains_key(id));
                 let records =
                     self.stored_links.by_id(clicks.keys().chain(only_before).copied().collect());
-                records.await?.into_values().map(|record| self.describe(access, record)).collect()
+                let records = records.await?.into_values().filter(|record| !record.is_trashed());
+                records.map(|record| self.describe(access, record)).collect()
             }
         };
         let counted = Counted { links, clicks, previous: before };

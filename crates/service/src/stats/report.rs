@@ -59,7 +59,7 @@ impl Statistics {
     async fn name_links(&self, ranked: Vec<(LinkId, u64)>) -> Result<Vec<TopLink>> {
         let mut links = self.stored_links.by_id(ranked.iter().map(|(id, _)| *id).collect()).await?;
         let named = ranked.into_iter().filter_map(|(id, clicks)| {
-            let record = links.remove(&id)?;
+            let record = links.remove(&id).filter(|record| !record.is_trashed())?;
             let code = record.shown_code().clone();
             Some(TopLink {
                 short_url: code.short_url(&self.settings.base_url),

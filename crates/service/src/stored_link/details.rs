@@ -15,6 +15,8 @@ pub struct Details {
     pub tags: Vec<String>,
     pub expires_at: Option<Timestamp>,
     pub is_active: bool,
+    pub is_archived: bool,
+    pub trashed_at: Option<Timestamp>,
     pub earlier_clicks: u64,
     pub extras: Extras,
 }
@@ -44,6 +46,9 @@ impl Extras {
 impl Details {
     /// Apart from a block and a limit, which are not decided here.
     pub fn state(&self, now: Timestamp) -> LinkState {
+        if self.trashed_at.is_some() {
+            return LinkState::Trashed;
+        }
         LinkState::of(self.is_active, self.expires_at, now)
             .unless_before(self.extras.options.starts_at, now)
     }

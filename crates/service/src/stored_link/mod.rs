@@ -25,9 +25,9 @@ pub(crate) use self::{
     code::{Code, keys_for, select},
     counters::{Counter, CounterRequest, Counters},
     details::{Details, Extras},
-    health::{fetchable, is_about},
+    health::{broken_since, fetchable, is_about},
     image_id::ImageId,
-    record::{Identity, Pointer, Record, earlier_clicks},
+    record::{Identity, JobMark, Pointer, Record, earlier_clicks},
     shared_cache::{Held, SharedCache},
 };
 use crate::{
@@ -35,13 +35,12 @@ use crate::{
     context::Context,
     redis::{News, Redis},
     roles::Workspace,
-    settings::Settings,
 };
 
 pub struct StoredLinks {
     pub(crate) store: Store,
     pub(crate) context: Context,
-    pub(crate) settings: Arc<Settings>,
+
     pub(crate) changes: Arc<Changes>,
     pub(crate) redis: Arc<Redis>,
     pub(crate) shared_cache: Arc<SharedCache>,

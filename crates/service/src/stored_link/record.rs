@@ -1,6 +1,8 @@
 //! A link as it is stored. Its rows in `urls`, `user_urls` and `link_history` have these columns.
 
-use model::{LinkId, Timestamp, UserId, WorkspaceId};
+use std::{fmt, str::FromStr};
+
+use model::{JobId, LinkId, Timestamp, UserId, WorkspaceId};
 use store::{Fields, Row, Version};
 
 use super::{
@@ -33,6 +35,30 @@ pub struct Record {
     /// An admin's reason. It stands apart from the details, so no edit or delete lifts it.
     pub blocked: Option<String>,
     pub pointer: Option<Pointer>,
+    pub job_mark: Option<JobMark>,
+}
+
+/// The last job that changed a link, and the version that it made. It is written with the change,
+/// so a job that is resumed changes no link twice, and an undo sees whether an edit has followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobMark {
+    pub job: JobId,
+    pub version: Version,
+}
+
+impl fmt::Display for JobMark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.job, self.version)
+    }
+}
+
+impl FromStr for JobMark {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (job, version) = text.split_once(' ').ok_or(())?;
+        Ok(Self { job: job.parse().map_err(drop)?, version: version.parse().map_err(drop)? })
+    }
 }
 
 /// What the row of a further code holds. The code works only while the link lists it, so adding
@@ -101,6 +127,8 @@ impl Record {
                 tags: tags.iter().flat_map(|tags| tags.split(',')).map(String::from).collect(),
                 expires_at: row.optional("expires_at")?,
                 is_active: row.required("is_active")?,
+                is_archived: row.optional("is_archived")?.unwrap_or(false),
+                trashed_at: row.optional("trashed_at")?,
                 earlier_clicks: earlier_clicks(row)?,
                 extras: row.json("options")?.unwrap_or_default(),
             })
@@ -117,6 +145,7 @@ impl Record {
             created_by: row.optional("created_by")?.unwrap_or(link.owner.creator()),
             details: row.optional("long_url")?.map(details).transpose()?,
             blocked: row.optional("blocked")?,
+            job_mark: row.optional("job")?,
             pointer: pointer
                 .map(|read| read.ok_or_else(|| row.damaged("points_to")))
                 .transpose()?,
@@ -135,6 +164,8 @@ impl Record {
             tags,
             expires_at,
             is_active,
+            is_archived,
+            trashed_at,
             earlier_clicks,
             extras,
         } = self.details.as_ref().unwrap_or(&blank);
@@ -153,11 +184,14 @@ impl Record {
             .text("tags", tags.join(","))
             .optional("expires_at", *expires_at)
             .text("is_active", is_active)
+            .optional("is_archived", is_archived.then_some(true))
+            .optional("trashed_at", *trashed_at)
             .json("codes", has_other_codes.then_some(codes))
             .json("options", (*extras != Extras::default()).then_some(extras))
             .optional("earlier_clicks", Some(*earlier_clicks).filter(|clicks| *clicks > 0))
             .optional("blocked", self.blocked.as_ref())
             .optional("points_to", pointer)
+            .optional("job", self.job_mark)
     }
 
     /// The codes that lead to it, the one that it is shown under first.
@@ -167,6 +201,10 @@ impl Record {
 
     pub fn shown_code(&self) -> &Code {
         self.codes().first().unwrap_or(&self.link.code)
+    }
+
+    pub fn is_trashed(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| details.trashed_at.is_some())
     }
 
     pub fn max_clicks(&self) -> Option<u64> {

@@ -50,6 +50,8 @@ const COLUMNS: &[Column] = &[
     ("card_title", |link| of_card(link, |card| &card.title)),
     ("card_description", |link| of_card(link, |card| &card.description)),
     ("card_image_url", |link| of_card(link, |card| &card.image_url)),
+    ("is_archived", |link| link.is_archived.to_string()),
+    ("last_clicked_at", |link| optional(&link.last_clicked_at)),
 ];
 
 #[derive(Clone)]
@@ -66,8 +68,12 @@ impl Exporter {
         format: LinkFileFormat,
         filter: LinkQuery,
     ) -> Result<LinkFile> {
-        let query =
-            LinkQuery { limit: Some(limits::LARGEST_PAGE), cursor: None, order: None, ..filter };
+        let query = LinkQuery {
+            limit: Some(limits::LARGEST_PAGE),
+            cursor: None,
+            order: None,
+            ..filter.or_all_states()
+        };
         let first = self.link_finder.list(caller, &query).await?;
         let (opening, closing) = match format {
             LinkFileFormat::Csv => (csv_header(COLUMNS.iter().map(|(name, _)| name)), ""),
@@ -86,7 +92,7 @@ impl Exporter {
                 if query.cursor.is_none() {
                     return Ok(None);
                 }
-                let LinkPage { links, next_cursor: cursor } =
+                let LinkPage { links, next_cursor: cursor, .. } =
                     this.link_finder.list(&caller, &query).await?;
                 Ok(Some((
                     writer.write(&links)?,

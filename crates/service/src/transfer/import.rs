@@ -9,8 +9,10 @@ use futures::{
 };
 use link_files::{ImportFile, Options, ParsedCode, ParsedRow, Record, RowReader, quoted};
 use model::{
-    Problem,
-    transfer::{ImportEvent, ImportOptions, ImportProgress, ImportSummary, ImportWarning},
+    LinkChange, Problem,
+    transfer::{
+        ImportEvent, ImportOptions, ImportProgress, ImportSummary, ImportWarning, UpdatedRow,
+    },
 };
 use tokio::{
     sync::mpsc,
@@ -29,7 +31,7 @@ use crate::{
     context::Context,
     job_store::JobStore,
     limits::MemoryBudgets,
-    links::{Backlog, ImportOutcome, Indexes, LinkImporter, Quotas},
+    links::{Backlog, ImportOutcome, ImportPass, Indexes, LinkImporter, Quotas},
     policy::Policies,
     roles::Editor,
     settings::Settings,
@@ -68,7 +70,7 @@ impl Importer {
         file: File,
         options: ImportOptions,
     ) -> Result<ImportEvents> {
-        let ImportOptions { dry_run, any_case, .. } = options;
+        let ImportOptions { dry_run, any_case, update, .. } = options;
         let options = Options::parse(&options)?;
         let (file, permit) = self.admit(caller, file).await?;
         let default = self.settings.base_url.host_str().unwrap_or_default().to_owned();
@@ -103,7 +105,11 @@ impl Importer {
                 rows.read(|batch| sender.blocking_send(batch).is_ok())
             }),
             dry_run: trial,
-            backlog: Arc::new(Backlog::new(&self.indexes)),
+            pass: Arc::new(ImportPass {
+                dry_run,
+                backlog: Arc::new(Backlog::new(&self.indexes)),
+                settled: update.then(Default::default),
+            }),
             summary: ImportSummary { dry_run, rows: preview.rows, ..ImportSummary::default() },
             named_domains: HashSet::new(),
             links_read: 0,
@@ -119,6 +125,8 @@ impl Importer {
     }
 }
 
+type RowOutcome = (Result<ImportOutcome>, Vec<LinkChange>);
+
 struct Run {
     importer: Importer,
     caller: Editor,
@@ -126,7 +134,7 @@ struct Run {
     batches: mpsc::Receiver<Vec<Row>>,
     thread: JoinHandle<Result<()>>,
     dry_run: Option<DryRun>,
-    backlog: Arc<Backlog>,
+    pass: Arc<ImportPass>,
     summary: ImportSummary,
     named_domains: HashSet<String>,
     /// The first of them are the sample.
@@ -140,7 +148,7 @@ impl Run {
     async fn step(run: Option<Self>) -> Result<Option<(Vec<ImportEvent>, Option<Self>)>> {
         let Some(mut run) = run else { return Ok(None) };
         let Some(mut batch) = run.batches.recv().await else {
-            run.backlog.clear().await;
+            run.pass.backlog.clear().await;
             (&mut run.thread).await.map_err(Error::internal)??;
             run.events.push(ImportEvent::Finished(run.summary));
             return Ok(Some((std::mem::take(&mut run.events), None)));
@@ -156,7 +164,7 @@ impl Run {
     }
 
     /// Takes the links out of the batch, and gives an outcome for each.
-    async fn store(&mut self, batch: &mut [Row]) -> Result<Vec<Result<ImportOutcome>>> {
+    async fn store(&mut self, batch: &mut [Row]) -> Result<Vec<RowOutcome>> {
         let (mut links, mut claims) = (Vec::new(), Vec::new());
         for Row { parsed_row, link, origin, .. } in batch {
             if let (ParsedRow::Link(_, details), Some(link)) = (parsed_row, link.take()) {
@@ -173,14 +181,13 @@ impl Run {
         let (importer, actor) = (self.importer.clone(), self.caller.member().actor().clone());
         let caller =
             importer.workspaces.enter(actor, self.caller.workspace().id).await?.editor()?;
-        let (dry_run, backlog) = (self.summary.dry_run, self.backlog.clone());
-        let import =
-            async move { importer.link_importer.import(&caller, links, dry_run, &backlog).await };
+        let pass = self.pass.clone();
+        let import = async move { importer.link_importer.import(&caller, links, &pass).await };
         let mut outcomes = self.importer.context.to_the_end(import).await?;
 
         let Some(mut dry_run) = self.dry_run.take() else { return Ok(outcomes) };
         let decide = move || -> Result<_> {
-            for (outcome, claims) in outcomes.iter_mut().zip(&claims) {
+            for ((outcome, _), claims) in outcomes.iter_mut().zip(&claims) {
                 if let Ok(alone @ (ImportOutcome::Created | ImportOutcome::Updated)) = *outcome {
                     *outcome = dry_run.decide(claims, alone)?;
                 }
@@ -195,7 +202,7 @@ impl Run {
     fn report(
         &mut self,
         Row { record, parsed_row, mut warnings, .. }: Row,
-        outcomes: &mut impl Iterator<Item = Result<ImportOutcome>>,
+        outcomes: &mut impl Iterator<Item = RowOutcome>,
     ) -> Result<()> {
         let details = match parsed_row {
             ParsedRow::Link(_, details) => details,
@@ -209,11 +216,12 @@ impl Run {
                 return Ok(());
             }
         };
-        let outcome = match outcomes.next() {
-            Some(Ok(outcome)) => Ok(outcome),
-            Some(Err(Error::Refused(cause))) => Err(cause),
-            Some(Err(failure)) => return Err(failure),
-            None => return Err(Error::internal("an imported row has no outcome")),
+        let (outcome, changes) =
+            outcomes.next().ok_or_else(|| Error::internal("an imported row has no outcome"))?;
+        let outcome = match outcome {
+            Ok(outcome) => Ok(outcome),
+            Err(Error::Refused(cause)) => Err(cause),
+            Err(failure) => return Err(failure),
         };
         self.mark_sample(&details.codes, outcome.as_ref().err());
         self.name_domains(details.foreign_domains);
@@ -228,6 +236,9 @@ impl Run {
         self.summary.present += u64::from(outcome != ImportOutcome::Created);
         self.summary.updated +=
             u64::from(matches!(outcome, ImportOutcome::Updated | ImportOutcome::Replaced));
+        if !changes.is_empty() {
+            self.events.push(ImportEvent::Updated(UpdatedRow { line: record.line, changes }));
+        }
         if outcome == ImportOutcome::Replaced {
             warnings.push(REPLACED.into());
         }

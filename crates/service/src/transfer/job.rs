@@ -84,7 +84,7 @@ struct Recorder {
     part: u32,
     unsaved: Vec<u8>,
     bytes: usize,
-    /// Skipped rows and warnings.
+    /// Skipped rows, warnings and updates.
     notes: usize,
 }
 
@@ -118,7 +118,7 @@ impl Recorder {
                     return Ok(summary.in_words());
                 }
                 ImportEvent::Refused(_) => self.add_if_it_fits(&event)?,
-                ImportEvent::Skipped(_) | ImportEvent::Warning(_) => {
+                ImportEvent::Skipped(_) | ImportEvent::Warning(_) | ImportEvent::Updated(_) => {
                     self.notes += 1;
                     if self.notes <= KEPT_NOTES {
                         self.add_if_it_fits(&event)?;

@@ -24,15 +24,18 @@ pub fn served_domains(default: String, policy: Arc<Policy>) -> Domains {
 }
 
 pub fn imported(link: ParsedLink, codes: &[ParsedCode]) -> Imported {
-    let ParsedLink { new, created_at, is_active, earlier_clicks, used_clicks } = link;
+    let ParsedLink { new, created_at, is_active, is_archived, earlier_clicks, used_clicks, update } =
+        link;
     let mut link = Imported {
         new,
         is_case_sensitive: true,
         more_codes: Vec::new(),
         created_at,
         is_active,
+        is_archived,
         earlier_clicks,
         used_clicks,
+        update,
     };
     give_codes(&mut link, codes);
     link

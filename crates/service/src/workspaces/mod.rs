@@ -9,6 +9,7 @@ mod holders;
 mod members;
 mod row;
 mod slugs;
+mod subscribers;
 mod suspension;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use model::{ProblemCode, Role, UserId, WorkspaceId, limits};
 use store::{Decision, KeyRange, Row, Store, Table, boxed};
 
 pub use self::admin::WorkspacePatch;
+pub(crate) use self::subscribers::subscription_key;
 pub(crate) use self::{
     admin::WorkspaceAdmin,
     members::Members,

@@ -10,7 +10,7 @@ use testkit::{Fault, Gate, Kind};
 
 use crate::{
     people::{ANN, BOB},
-    world::{OLD, Roles, World, enter, go, operator, refusal},
+    world::{OLD, Roles, World, enter, go, operator, refusal, with_tag},
 };
 
 async fn act(world: &World, caller: &Member, action: BulkAction, codes: &[&str]) -> BulkOutcome {
@@ -18,7 +18,7 @@ async fn act(world: &World, caller: &Member, action: BulkAction, codes: &[&str])
     world
         .service
         .link_updater
-        .bulk_change(caller.as_editor(), codes, action, Some("press"))
+        .bulk_change(caller.as_editor(), codes, with_tag(action, Some("press")))
         .await
         .unwrap()
 }
@@ -75,7 +75,7 @@ async fn an_action_needs_a_bounded_selection_and_tagging_needs_a_tag() {
         let outcome = world
             .service
             .link_updater
-            .bulk_change(ann.as_editor(), codes, BulkAction::Tag, tag)
+            .bulk_change(ann.as_editor(), codes, with_tag(BulkAction::Tag, tag))
             .await;
         assert_eq!(refusal(outcome).field.as_deref(), Some(field));
     }

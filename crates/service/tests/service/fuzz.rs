@@ -19,7 +19,7 @@ async fn a_mutated_cursor_is_refused_or_leads_to_the_rest_of_the_callers_own_lis
     }
     world.click(&[("a", 2), ("b", 3), ("menü", 1)]).await;
     let (mut samples, mut lists) = (Vec::new(), Vec::new());
-    for order in [Order::Newest, Order::Clicks] {
+    for order in [Order::Newest, Order::Clicks, Order::LeastClicked, Order::LastClicked] {
         let query = LinkQuery { order: Some(order), ..LinkQuery::default() };
         for limit in [1, 2] {
             let first = LinkQuery { limit: Some(limit), ..query.clone() };

@@ -7,7 +7,7 @@ use service::{ExportFormat, Gone};
 
 use crate::{
     people::{ANN, BOB},
-    world::{Answer, NEW, OLD, Roles, World, draft, enter, go, operator, patch, refusal},
+    world::{Answer, NEW, OLD, Roles, World, draft, enter, go, operator, patch, refusal, with_tag},
 };
 
 #[tokio::test]
@@ -21,8 +21,10 @@ async fn in_an_edit_null_clears_and_absent_keeps() {
     assert_eq!(made.tags, ["x"]);
     assert_eq!(made.expires_at, Some(end.parse().unwrap()));
 
+    world.wait(60);
     let moved = world.edit(&ann, "MENU", json!({ "long_url": NEW })).await.unwrap();
-    assert_eq!(moved, Link { long_url: NEW.into(), version: 2, ..made });
+    let updated_at = world.clock.now();
+    assert_eq!(moved, Link { long_url: NEW.into(), version: 2, updated_at, ..made });
 
     let nulls = json!({ "title": null, "note": null, "tags": null, "expires_at": null });
     world.edit(&ann, "menu", nulls).await.unwrap();
@@ -78,8 +80,7 @@ async fn concurrent_edits_all_land() {
         instance.link_updater.bulk_change(
             ann.as_editor(),
             vec!["menu".into()],
-            BulkAction::Tag,
-            Some(tag),
+            with_tag(BulkAction::Tag, Some(tag)),
         )
     });
     for outcome in join_all(edits).await {

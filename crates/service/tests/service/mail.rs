@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use model::{ProblemCode, Role};
 use parking_lot::Mutex;
+use serde_json::json;
 use service::{Settings, Smtp};
 use store::Table;
+use testkit::{Page, Site};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
 };
 
 use crate::{
+    checks::network::{LIMITS, OPEN, fetcher},
     people::{ANN, BOB, form},
     world::{PASSWORD, Roles, World, client, new_user, operator, refusal, settings},
 };
@@ -27,6 +30,10 @@ struct Inbox {
 type Shared = Arc<Mutex<Inbox>>;
 
 async fn with_mail() -> (World, Shared) {
+    with_mail_under(settings()).await
+}
+
+async fn with_mail_under(base: Settings) -> (World, Shared) {
     let (listener, inbox) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Shared::default());
     let (url, shared) = (format!("smtp://{}", listener.local_addr().unwrap()), inbox.clone());
     tokio::spawn(async move {
@@ -35,16 +42,8 @@ async fn with_mail() -> (World, Shared) {
         }
     });
     let smtp = Smtp::new(&url, "links@example.net", &settings().base_url).ok();
-    (
-        World::new(Settings {
-            smtp,
-            invitations: true,
-            owners_invite_new_users: true,
-            ..settings()
-        })
-        .await,
-        inbox,
-    )
+    let settings = Settings { smtp, invitations: true, owners_invite_new_users: true, ..base };
+    (World::new(settings).await, inbox)
 }
 
 async fn converse(mut stream: TcpStream, inbox: Shared) -> std::io::Result<()> {
@@ -211,4 +210,30 @@ async fn a_weekly_summary_goes_once_to_each_member_who_asked_on_their_own_monday
         assert!(mail.contains(part), "{part} is not in {mail}");
     }
     assert_eq!(world.rows(Table::WeeklySummaries).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_broken_link_is_mailed_once_and_only_to_those_who_ask() {
+    let checking =
+        Settings { check_destinations: true, allow_private_destinations: true, ..settings() };
+    let ((world, inbox), site) = (with_mail_under(checking).await, Site::at(OPEN).await);
+    let (ann, bob, service) = (world.user(ANN).await, world.user(BOB).await, &world.service);
+    site.set("/gone", Page::Status(404));
+    let links = [(&ann, "menu", "/gone"), (&ann, "sound", "/"), (&bob, "bobs", "/gone")];
+    for (owner, alias, path) in links {
+        world.create(owner, json!({ "alias": alias, "long_url": site.url(path) })).await.unwrap();
+        world.click(&[(alias, 1)]).await;
+    }
+    service.broken_link_mails.set(&ann, true).await.unwrap();
+
+    for _ in 0..2 {
+        world.wait(86_400);
+        service.checks.recheck(&fetcher(LIMITS)).await.unwrap();
+        service.mailer.send_due().await.unwrap();
+        assert_eq!(inbox.lock().mails.len(), 1);
+    }
+    let mail = inbox.lock().mails.remove(0);
+    assert!(mail.contains(ANN), "{mail}");
+    assert!(mail.contains("- menu: The destination answers with status 404."), "{mail}");
+    assert!(!mail.contains("- sound") && !mail.contains("- bobs"), "{mail}");
 }

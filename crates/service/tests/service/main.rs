@@ -41,4 +41,5 @@ mod suspension;
 mod teams;
 mod transfer;
 mod two_step;
+mod upkeep;
 mod world;

@@ -32,6 +32,8 @@ pub fn add(schemas: &mut Value) {
         ("NewCode", "alias", alias()),
         ("BulkChange", "codes", json!({ "minItems": 1, "maxItems": BULK_LINKS })),
         ("Rename", "name", tag()),
+        ("Replacement", "find", url()),
+        ("Replacement", "replace", json!({ "maxLength": DESTINATION_BYTES })),
         ("Link", "codes", json!({ "minItems": 1, "maxItems": CODES_OF_A_LINK })),
         ("Card", "title", json!({ "maxLength": CARD_TITLE_CHARS })),
         ("Card", "description", json!({ "maxLength": CARD_DESCRIPTION_CHARS })),

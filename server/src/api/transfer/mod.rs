@@ -56,6 +56,9 @@ struct ImportQuery {
     any_case: Option<bool>,
     /// Puts the values of `utm_source` and the other four columns on each destination.
     apply_utm: Option<bool>,
+    /// A row that names one of your links changes it to what the file says. An empty cell clears
+    /// its field, and a column that the file lacks changes nothing.
+    update: Option<bool>,
     /// `json` is one report at the end, `events` a line of JSON for each step as it happens, and
     /// `refused` the refused rows as a CSV file that can be fixed and imported.
     #[param(inline)]
@@ -69,7 +72,7 @@ struct ImportQuery {
 /// Import links from a file
 ///
 /// The body is the file: CSV, TSV, JSON, JSON Lines, xlsx, a list of URLs or of redirects, or a
-/// YOURLS SQL dump, of up to 256 MiB. Good rows are imported, your edits are kept, and sending
+/// YOURLS SQL dump, of up to 256 MiB. Good rows are imported, your edits are kept unless you ask for `update`, and sending
 /// the same file again makes no duplicates. Without `background`, the import stops if the
 /// connection closes.
 #[utoipa::path(
@@ -101,6 +104,7 @@ async fn import(
         sheet: query.sheet,
         any_case: query.any_case.unwrap_or_default(),
         apply_utm: query.apply_utm.unwrap_or_default(),
+        update: query.update.unwrap_or_default(),
     };
     // The form's own lines would be read as rows.
     if headers

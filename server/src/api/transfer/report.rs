@@ -11,7 +11,7 @@ use axum::{
 use futures::{StreamExt, TryStreamExt};
 use model::{
     Problem,
-    transfer::{ImportEvent, ImportPreview, ImportSummary, ImportWarning, RefusedRow},
+    transfer::{ImportEvent, ImportPreview, ImportSummary, ImportWarning, RefusedRow, UpdatedRow},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -48,6 +48,8 @@ pub struct ImportReport {
     /// Rows that the file itself marks as deleted or banned.
     skipped_rows: Vec<RefusedRow>,
     warning_list: Vec<ImportWarning>,
+    /// With `update`: what each row changes.
+    updated_rows: Vec<UpdatedRow>,
 }
 
 impl ReportForm {
@@ -65,11 +67,14 @@ async fn gather(mut events: ImportEvents) -> Reply<ImportReport> {
         return Err(Rejection::internal());
     };
     let (mut refused, mut skipped, mut warnings) = (List::new(), List::new(), List::new());
+    let mut updated = List::new();
     while let Some(event) = events.try_next().await? {
         match event {
             ImportEvent::Refused(row) => refused.add(row.csv.len(), row),
             ImportEvent::Skipped(row) => skipped.add(row.csv.len(), row),
             ImportEvent::Warning(warning) => warnings.add(warning.detail.len(), warning),
+            ImportEvent::Updated(row) => updated
+                .add(row.changes.iter().map(|it| it.before.len() + it.after.len()).sum(), row),
             ImportEvent::Started(_) | ImportEvent::Progress(_) => {}
             ImportEvent::Finished(summary) => {
                 return Ok(ImportReport {
@@ -78,6 +83,7 @@ async fn gather(mut events: ImportEvents) -> Reply<ImportReport> {
                     refused_rows: refused.entries,
                     skipped_rows: skipped.entries,
                     warning_list: warnings.entries,
+                    updated_rows: updated.entries,
                 });
             }
         }

@@ -73,6 +73,9 @@ pub struct Import {
     /// Put the values of utm_source and the other four columns on each destination
     #[arg(long)]
     apply_utm: bool,
+    /// Change the links that the file names to what it says
+    #[arg(long)]
+    update: bool,
 
     #[command(flatten)]
     rules: LinkRules,
@@ -129,6 +132,7 @@ impl Import {
             sheet: self.sheet.clone(),
             any_case: self.any_case,
             apply_utm: self.apply_utm,
+            update: self.update,
         }
     }
 }
@@ -180,6 +184,7 @@ async fn follow(
                 telling.refused(&row, refused.path().is_some());
             }
             ImportEvent::Skipped(row) => telling.skipped(&row),
+            ImportEvent::Updated(row) => telling.updated(&row),
             ImportEvent::Warning(warning) => telling.warn(&warning),
             ImportEvent::Finished(summary) => {
                 telling.finished(&summary, refused.path());

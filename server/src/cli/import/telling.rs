@@ -7,7 +7,10 @@ use std::{
 };
 
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
-use model::transfer::{DateOrder, ImportPreview, ImportSummary, ImportWarning, RefusedRow};
+use model::{
+    LinkChange,
+    transfer::{DateOrder, ImportPreview, ImportSummary, ImportWarning, RefusedRow, UpdatedRow},
+};
 
 /// Refused rows that are printed although the file of refused rows has them.
 const SHOWN_REFUSALS: u64 = 20;
@@ -60,6 +63,15 @@ impl Telling {
 
     pub fn skipped(&self, row: &RefusedRow) {
         self.say(&format!("Skipped, line {}: {}", row.line, row.cause));
+    }
+
+    pub fn updated(&self, row: &UpdatedRow) {
+        for LinkChange { short_code, field, before, after } in &row.changes {
+            self.say(&format!(
+                "Line {}, {field} of {short_code}: “{before}” → “{after}”",
+                row.line
+            ));
+        }
     }
 
     pub fn warn(&self, warning: &ImportWarning) {

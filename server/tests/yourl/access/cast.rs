@@ -137,6 +137,13 @@ impl Props {
             id
         };
         make("{job}", &job);
+        // Of another link, since the row's own must stay untouched.
+        let replace = || {
+            let link = owner.script.create(json!({ "long_url": long_url }));
+            let body = json!({ "find": "example.com", "replace": "example.org", "codes": link });
+            text(&owner.script.post("/api/v1/replace", body).is(200).json()["id"])
+        };
+        make("{change}", &replace);
         let share = || owner.script.post("/api/v1/shares", json!({})).is(201).json();
         let token = || text(&share()["url"]).rsplit('/').next().unwrap().to_owned();
         make(":token", &token);
@@ -150,6 +157,9 @@ impl Props {
             }
             if row.contains("/jobs/") {
                 return job();
+            }
+            if row.contains("/replace/") {
+                return replace();
             }
             let report = [("link", code.as_str()), ("reason", "spam")];
             app.browser().elsewhere().submit("report_link", &report).is(200);

@@ -8,8 +8,17 @@ use serde_json::{Value, json};
 use super::report;
 use crate::harness::{Client, PASSWORD, Reply, TestApp, assert_has, becomes, text};
 
-const TABS: [&str; 8] =
-    ["reports", "reports/closed", "links", "users", "invitations", "domains", "blocklist", "log"];
+const TABS: [&str; 9] = [
+    "reports",
+    "reports/closed",
+    "links",
+    "users",
+    "invitations",
+    "domains",
+    "blocklist",
+    "server",
+    "log",
+];
 
 pub fn signed_in_admin(app: &TestApp) -> Client {
     let email = app.deployment.add_member();
@@ -70,7 +79,7 @@ fn no_tab_and_none_of_their_forms_works_for_someone_who_is_no_admin() {
     }
     // This one goes to the REST API.
     forms.remove("blocklist-load").unwrap();
-    assert_eq!(forms.len(), 17, "{:?}", forms.keys());
+    assert_eq!(forms.len(), 18, "{:?}", forms.keys());
     let log = admin.read("/admin/log");
     for form in forms.values() {
         send(&user, form).form_problem("forbidden");

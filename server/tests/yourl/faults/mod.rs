@@ -10,6 +10,7 @@ pub mod ledger;
 #[cfg(target_os = "linux")]
 mod limits;
 mod moved_files;
+mod replace;
 mod rivals;
 mod shutdown;
 

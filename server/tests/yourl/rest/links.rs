@@ -32,6 +32,7 @@ fn a_new_link_has_the_documented_shape(app: &TestApp) {
     let expected = json!({
         "short_url": format!("{}/{code}", app.base_url), "long_url": "https://example.com/a%20b",
         "title": null, "tags": [], "expires_at": null, "is_active": true, "click_count": 0,
+        "is_archived": false, "trashed_at": null, "broken_since": null,
     });
     for (field, value) in expected.as_object().unwrap() {
         assert_eq!(link.get(field), Some(value), "{field}");

@@ -16,7 +16,8 @@ pub const CASES: &[Case<TestApp>] = cases![
 
 fn pages_run_newest_first_and_hold_still_while_links_are_added(app: &TestApp) {
     let user = app.user();
-    assert_eq!(user.read("/links"), json!({ "links": [], "next_cursor": null }));
+    let empty = json!({ "links": [], "next_cursor": null, "previous_cursor": null });
+    assert_eq!(user.read("/links"), empty);
     let mut codes: Vec<_> = (0..6).map(|_| user.new_link()).collect();
     codes.reverse();
     assert_eq!(user.codes("limit=4"), codes);

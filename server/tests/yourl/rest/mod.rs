@@ -15,6 +15,7 @@ mod redirects;
 mod smart;
 mod stats;
 mod transfer;
+mod upkeep;
 mod yourls;
 
 use std::sync::{Arc, LazyLock};
@@ -44,6 +45,7 @@ pub const TOPICS: &[&[Case<TestApp>]] = &[
     naming::CASES,
     guards::CASES,
     transfer::CASES,
+    upkeep::CASES,
     yourls::CASES,
     smart::limits::CASES,
     smart::rules::CASES,

@@ -10,6 +10,7 @@ mod invitations;
 mod links;
 mod log;
 mod reports;
+mod server;
 mod users;
 mod workspaces;
 
@@ -38,6 +39,7 @@ pub async fn board(
         "domains" => domains::board(service, caller, cursor).await,
         "domains/apps" => app_links::board(service, caller, cursor).await,
         "blocklist" => blocklist::board(service, caller, q, cursor).await,
+        "server" => server::board(service).await,
         "log" => log::board(service, caller, cursor).await,
         _ => Err(no_such_page()),
     }
@@ -52,6 +54,7 @@ pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Resul
         Some("invitations") => invitations::act(service, caller, sent).await,
         Some("domains") => domains::act(service, caller, sent).await,
         Some("apps") => app_links::act(service, caller, sent).await,
+        Some("server") => server::act(service, caller, sent).await,
         Some("blocklist") => blocklist::act(service, caller, sent).await,
         _ => Err(no_such_form()),
     }

@@ -96,6 +96,7 @@ impl Codes {
             created_by: link.created_by,
             details: None,
             blocked: None,
+            job_mark: None,
             pointer: Some(Pointer { key: first.key(), listed_from }),
         };
         Ok(self.stored_links.write(&pointer, former).await?.then_some(code))

@@ -174,7 +174,10 @@ impl NearbyRows {
                 None => (record.clone(), None),
             };
             if is_same && link.answers_to(&row.key) {
-                return Ok(Availability::Held(link));
+                return Ok(match link.is_trashed() {
+                    true => Availability::Refused(code_in_trash(code)),
+                    false => Availability::Held(link),
+                });
             }
             // A code that extends a blocked one would catch that one's visitors.
             if link.blocked.is_some() {
@@ -252,6 +255,14 @@ fn generated_spellings(prefix: &str) -> Vec<String> {
 pub fn code_taken(code: &Code) -> Problem {
     let detail = format!("The alias “{}” is taken. Choose another.", code.text);
     Problem::new(ProblemCode::AliasTaken, detail).at("alias")
+}
+
+pub fn code_in_trash(code: &Code) -> Problem {
+    let detail = format!(
+        "“{}” belongs to a link in the trash. Restore that link, or delete it for good.",
+        code.text
+    );
+    Problem { detail, ..code_taken(code) }
 }
 
 fn too_near(code: &Code) -> Problem {

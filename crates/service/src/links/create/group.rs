@@ -17,7 +17,7 @@ use crate::{
     context::Context,
     links::{
         codes::{Codes, FreeCode},
-        indexes::{Backlog, Indexes, Intent},
+        indexes::{Backlog, Indexes, Intent, WRITES_AT_ONCE},
         quota::Quotas,
         validate::Draft,
     },
@@ -27,8 +27,6 @@ use crate::{
 
 /// With 62^7 codes, this many collisions in a row mean that something is broken.
 const ROUNDS: usize = 10;
-/// Enough to share a commit, and few enough that a busy store answers each within its deadline.
-const CLAIMS_AT_ONCE: usize = 100;
 
 pub enum CreateOutcome {
     Created(Record),
@@ -258,6 +256,7 @@ impl GroupWriter {
             updated_by: caller.signature(),
             created_by: caller.member().user().id,
             blocked: None,
+            job_mark: None,
             pointer: None,
         }
     }
@@ -268,7 +267,7 @@ impl GroupWriter {
             return attempts.iter().map(|_| Claim::Failed(error.clone().into())).collect();
         }
         let claims: Vec<_> = attempts.iter().map(|attempt| self.claim(caller, attempt)).collect();
-        stream::iter(claims).buffered(CLAIMS_AT_ONCE).collect().await
+        stream::iter(claims).buffered(WRITES_AT_ONCE).collect().await
     }
 
     async fn claim(&self, caller: &Editor, attempt: &Attempt) -> Claim {

@@ -9,7 +9,7 @@ use super::group::GroupWriter;
 use crate::{
     Result,
     links::{
-        codes::{Availability, FreeCode, code_taken},
+        codes::{Availability, FreeCode, code_in_trash, code_taken},
         seed::KEY_FIELD,
         validate::Draft,
     },
@@ -133,6 +133,7 @@ fn place_drawn(
     let link = Record::read(row)?;
     Ok(match link.details {
         _ if !made(draft, &link) => Placement::DrawAgain,
+        Some(_) if link.is_trashed() => Placement::Refused(code_in_trash(&code)),
         Some(_) => Placement::Present(link),
         None if link.blocked.is_some() => {
             let detail = "The link that this made earlier has been blocked.";

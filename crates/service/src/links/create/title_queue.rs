@@ -1,12 +1,12 @@
 //! New links that wait for the titles of their pages.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::{
-    settings::Settings,
+    policy::Policies,
     stored_link::{Record, fetchable},
 };
 
@@ -14,9 +14,9 @@ use crate::{
 pub const WAITING_TITLES: usize = 1000;
 
 pub struct TitleQueue {
-    is_on: bool,
-    waiting: Mutex<VecDeque<Untitled>>,
-    arrival: Notify,
+    pub(crate) policies: Arc<Policies>,
+    pub(crate) waiting: Mutex<VecDeque<Untitled>>,
+    pub(crate) arrival: Notify,
 }
 
 pub struct Untitled {
@@ -25,18 +25,11 @@ pub struct Untitled {
 }
 
 impl TitleQueue {
-    pub fn new(settings: &Settings) -> Self {
-        Self {
-            is_on: settings.check_destinations,
-            waiting: Mutex::default(),
-            arrival: Notify::new(),
-        }
-    }
-
-    /// Does nothing for a link that has a title, or if checks are off.
+    /// Does nothing for a link that has a title, or if titles are not fetched.
     pub fn push(&self, record: &Record) {
+        let is_on = self.policies.held().is_some_and(|policy| policy.checks.titles);
         let is_wanted =
-            self.is_on && record.details.as_ref().is_some_and(|details| details.title.is_none());
+            is_on && record.details.as_ref().is_some_and(|details| details.title.is_none());
         let Some(url) = fetchable(record).filter(|_| is_wanted) else { return };
         let mut waiting = self.waiting.lock();
         if waiting.len() < WAITING_TITLES {

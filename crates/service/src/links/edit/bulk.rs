@@ -1,63 +1,55 @@
-//! Changes to many links at once. Each link goes through the ordinary edit, on its own.
-
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
+//! The actions that need no form, such as a pause or a tag, and taking one on some named links.
 
 use futures::{StreamExt, stream};
-use model::{BulkAction, BulkFailure, BulkOutcome, Change, LinkPatch, Problem, limits};
+use model::{
+    BulkAction, BulkEdit, BulkFailure, BulkOutcome, Change, Link, LinkPatch, Problem, ProblemCode,
+    Timestamp, limits,
+};
 use use_case::use_case;
 
-use super::LinkUpdater;
+use super::{Edit, LinkUpdater};
 use crate::{
-    Result, links::validate::checked_tag, roles::Editor, stored_link::Details, text::fold,
+    Result,
+    links::validate::{PatchContext, checked_tag},
+    roles::Editor,
+    stored_link::Record,
+    text::fold,
 };
 
 const AT_ONCE: usize = 32;
 
-#[derive(Clone)]
-enum BulkOperation {
-    Edit(BulkEdit),
-    Delete,
-}
-
-#[derive(Clone)]
-enum BulkEdit {
-    Tag(String),
-    Untag(String),
-    SetActive(bool),
-}
-
 impl LinkUpdater {
+    #[use_case]
+    pub async fn act(&self, caller: &Editor, code: &str, action: BulkAction) -> Result<Link> {
+        let edit = Edit::Action(checked_edit(action.into(), self.context.now())?);
+        let link = self.change(caller, code, edit).await?;
+        self.link_finder.present_counted(link, Some(caller.member().user())).await
+    }
+
     /// A link that cannot be changed is reported, and does not stop the others.
     #[use_case]
     pub async fn bulk_change(
         &self,
         caller: &Editor,
         mut codes: Vec<String>,
-        action: BulkAction,
-        tag: Option<&str>,
+        edit: BulkEdit,
     ) -> Result<BulkOutcome> {
         if !(1..=limits::BULK_LINKS).contains(&codes.len()) {
             let detail = format!("Choose 1 to {} links.", limits::BULK_LINKS);
             return Err(Problem::invalid("codes", detail).into());
         }
-        let tag = || checked_tag(tag.unwrap_or_default());
-        let change = match action {
-            BulkAction::Tag => BulkOperation::Edit(BulkEdit::Tag(tag()?)),
-            BulkAction::Untag => BulkOperation::Edit(BulkEdit::Untag(tag()?)),
-            BulkAction::Pause => BulkOperation::Edit(BulkEdit::SetActive(false)),
-            BulkAction::Resume => BulkOperation::Edit(BulkEdit::SetActive(true)),
-            BulkAction::Delete => BulkOperation::Delete,
-        };
+        let edit = &checked_edit(edit, self.context.now())?;
         codes.sort_unstable();
         codes.dedup();
 
+        let take = |code: String| async move {
+            (self.change_and_tell(caller, &code, Edit::Action(edit.clone())).await, code)
+        };
+        let mut results = stream::iter(codes).map(take).buffered(AT_ONCE);
         let mut outcome = BulkOutcome::default();
-        for (short_code, result) in self.change_each(caller, codes, &change).await {
+        while let Some((result, short_code)) = results.next().await {
             match result {
-                Ok(has_changed) => {
+                Ok((_, has_changed)) => {
                     outcome.done += 1;
                     outcome.unchanged += usize::from(!has_changed);
                 }
@@ -66,53 +58,72 @@ impl LinkUpdater {
         }
         Ok(outcome)
     }
-
-    async fn change_each(
-        &self,
-        caller: &Editor,
-        codes: Vec<String>,
-        change: &BulkOperation,
-    ) -> Vec<(String, Result<bool>)> {
-        let take = |code: String| async move {
-            let result = self.change_one(caller, &code, change.clone()).await;
-            (code, result)
-        };
-        stream::iter(codes).map(take).buffered(AT_ONCE).collect().await
-    }
-
-    /// Says whether it changed the link.
-    async fn change_one(&self, caller: &Editor, code: &str, change: BulkOperation) -> Result<bool> {
-        let BulkOperation::Edit(edit) = change else {
-            return self.delete(caller, code).await.map(|()| true);
-        };
-        // After a lost race the patch is made again, and the last one is what was written.
-        let has_changed = Arc::new(AtomicBool::new(false));
-        let noted = has_changed.clone();
-        let make = move |held: &Details| {
-            let patch = edit.patch(held);
-            noted.store(patch.is_some(), Ordering::Relaxed);
-            patch.unwrap_or_default()
-        };
-        self.patch(caller, code, make).await?;
-        Ok(has_changed.load(Ordering::Relaxed))
-    }
 }
 
-impl BulkEdit {
-    /// `None` if the link is so already.
-    fn patch(&self, held: &Details) -> Option<LinkPatch> {
-        let has = |tag: &str| held.tags.iter().any(|it| fold(it) == fold(tag));
-        match self {
-            Self::Tag(tag) => (!has(tag)).then(|| retag(held.tags.iter().chain([tag]))),
-            Self::Untag(tag) => {
-                has(tag).then(|| retag(held.tags.iter().filter(|it| fold(it) != fold(tag))))
-            }
-            &Self::SetActive(is_active) => (held.is_active != is_active)
-                .then(|| LinkPatch { is_active: Change::set(is_active), ..LinkPatch::default() }),
+/// Refuses at the start what every link would refuse.
+pub fn checked_edit(mut edit: BulkEdit, now: Timestamp) -> Result<BulkEdit, Problem> {
+    match edit.action {
+        BulkAction::Tag | BulkAction::Untag => {
+            edit.tag = Some(checked_tag(&edit.tag.unwrap_or_default())?)
         }
+        BulkAction::Expire if edit.expires_at.is_some_and(|end| end <= now) => {
+            return Err(Problem::invalid("expires_at", "The expiry must be in the future."));
+        }
+        _ => {}
     }
+    Ok(edit)
 }
 
-fn retag<'a>(tags: impl Iterator<Item = &'a String>) -> LinkPatch {
-    LinkPatch { tags: Change::set(tags.cloned().collect()), ..LinkPatch::default() }
+impl Record {
+    pub(crate) fn act(
+        &mut self,
+        edit: &BulkEdit,
+        against: &PatchContext<'_>,
+    ) -> Result<(), Problem> {
+        let Some(details) = &mut self.details else { return Ok(()) };
+        let mut patch = LinkPatch::default();
+        match edit.action {
+            BulkAction::Erase if details.trashed_at.is_none() => {
+                return Err(Problem::new(
+                    ProblemCode::EditConflict,
+                    "This link is not in the trash.",
+                ));
+            }
+            BulkAction::Delete | BulkAction::Erase => {
+                self.details = None;
+                return Ok(());
+            }
+            BulkAction::Trash | BulkAction::Restore => {
+                let since = details.trashed_at.unwrap_or(against.now);
+                details.trashed_at = (edit.action == BulkAction::Trash).then_some(since);
+                return Ok(());
+            }
+            // Of two spellings of a tag, a patch keeps the first.
+            BulkAction::Tag => {
+                patch.tags = Change::set(details.tags.iter().chain(&edit.tag).cloned().collect())
+            }
+            BulkAction::Untag => {
+                let tag = edit.tag.as_deref().map(fold);
+                let others = details.tags.iter().filter(|it| Some(fold(it)) != tag);
+                patch.tags = Change::set(others.cloned().collect());
+            }
+            BulkAction::Pause => patch.is_active = Change::set(false),
+            BulkAction::Resume => patch.is_active = Change::set(true),
+            BulkAction::Expire => patch.expires_at = Change::To(edit.expires_at),
+            BulkAction::Archive => patch.is_archived = Change::set(true),
+            BulkAction::Unarchive => patch.is_archived = Change::set(false),
+        }
+        self.patch(&patch, against)
+    }
+
+    /// It leaves the codes as they are.
+    pub(crate) fn patch(
+        &mut self,
+        patch: &LinkPatch,
+        against: &PatchContext<'_>,
+    ) -> Result<(), Problem> {
+        self.require_out_of_trash()?;
+        self.details = self.details.clone().map(|it| it.patched(patch, against)).transpose()?;
+        Ok(())
+    }
 }

@@ -83,7 +83,7 @@ impl LinkUpdater {
                     let all = stream::iter(acts).buffer_unordered(AT_ONCE).collect::<Vec<_>>();
                     for outcome in self.context.to_the_end(async { Ok(all.await) }).await? {
                         match outcome {
-                            Ok(()) => progress.add_one(),
+                            Ok(()) => progress.add(1),
                             Err(Error::Refused(Problem {
                                 code: ProblemCode::NotFound, ..
                             })) => progress.skip_one(),

@@ -2,17 +2,26 @@
 
 mod bulk;
 mod every_link;
+mod many;
 mod summary;
+mod trash;
 
 use std::sync::Arc;
 
-use model::{Change, Link, LinkPatch, Problem, ProblemCode};
+use futures::{StreamExt, stream};
+use model::{BulkAction, BulkEdit, Change, Link, LinkPatch, Problem, ProblemCode};
 use store::{Row, Store, boxed};
+use tokio::task::coop::consume_budget;
 use use_case::use_case;
 
+pub(crate) use self::{
+    bulk::checked_edit,
+    many::{Editing, Outcome},
+    summary::changes,
+};
 use super::{
     codes::{Codes, insert_code, remove_code},
-    indexes::{Indexes, Intent, groups_left},
+    indexes::{Indexes, Intent, WRITES_AT_ONCE, groups_left},
     query::{LinkFinder, keep_in_history},
     validate::{LinkValidator, check_together},
 };
@@ -33,12 +42,18 @@ const RACES: usize = 200;
 
 /// What an editor can do.
 pub enum Edit {
-    /// Applies the patch that it finds for the link as it stands.
-    Patch(Arc<dyn Fn(&Details) -> LinkPatch + Send + Sync>),
+    Patch(Box<LinkPatch>),
     AddCode(Code),
     /// By its link name.
     RemoveCode(String),
-    Delete,
+    Action(BulkEdit),
+}
+
+/// A link as it was read, and as it is to become.
+struct Revising {
+    row: Row,
+    before: Record,
+    after: Record,
 }
 
 #[derive(Clone)]
@@ -64,7 +79,7 @@ impl LinkUpdater {
         self.link_validator.hash_password(&mut patch).await?;
         self.link_finder
             .present_counted(
-                self.patch(caller, code, move |_| patch.clone()).await?,
+                self.change(caller, code, Edit::Patch(Box::new(patch))).await?,
                 Some(caller.member().user()),
             )
             .await
@@ -104,7 +119,7 @@ impl LinkUpdater {
     /// Erases the link's destination, history and statistics. Its codes stay reserved.
     #[use_case]
     pub async fn delete(&self, caller: &Editor, code: &str) -> Result<()> {
-        self.change(caller, code, Edit::Delete).await.map(drop)
+        self.change(caller, code, Edit::Action(BulkAction::Delete.into())).await.map(drop)
     }
 
     /// Gives a link the title that its page has, unless it has got one or leads elsewhere by now.
@@ -120,6 +135,7 @@ impl LinkUpdater {
         let change = |record: &mut Record| {
             if let Some(details) = &mut record.details
                 && details.title.is_none()
+                && details.trashed_at.is_none()
                 && details.long_url == long_url
             {
                 *details =
@@ -131,38 +147,40 @@ impl LinkUpdater {
         self.change_row(key, change).await.map(drop)
     }
 
-    async fn patch(
+    pub(crate) async fn change(&self, caller: &Editor, code: &str, edit: Edit) -> Result<Record> {
+        Ok(self.change_and_tell(caller, code, edit).await?.0)
+    }
+
+    /// Also says whether the link needed the change.
+    #[boxed]
+    async fn change_and_tell(
         &self,
         caller: &Editor,
         code: &str,
-        make: impl Fn(&Details) -> LinkPatch + Send + Sync + 'static,
-    ) -> Result<Record> {
-        self.change(caller, code, Edit::Patch(Arc::new(make))).await
-    }
-
-    #[boxed]
-    pub(crate) async fn change(&self, caller: &Editor, code: &str, edit: Edit) -> Result<Record> {
+        edit: Edit,
+    ) -> Result<(Record, bool)> {
         let (this, caller, code) = (self.clone(), caller.clone(), code.to_owned());
         self.context
             .to_the_end(async move {
                 for _ in 0..RACES {
                     let (row, before) = this.stored_links.own(caller.workspace(), &code).await?;
                     let mut after = before.clone();
-                    if matches!(edit, Edit::Delete) {
-                        (after.details, after.updated_by) = (None, String::new());
+                    if let Edit::Action(edit) = &edit {
+                        let policy = this.policies.current().await?;
+                        after.act(edit, &this.link_validator.patch_context(&policy))?;
                     } else {
                         let Some(details) = this.edited(&caller, &before, &edit).await? else {
                             continue;
                         };
-                        if before.details.as_ref() != Some(&details) {
-                            (after.details, after.updated_by) = (Some(details), caller.signature());
-                        }
+                        after.details = Some(details);
                     }
+                    after.sign(&before, &caller.signature());
                     if let Some(after) = this.revise(row, before.clone(), after).await? {
-                        if after.version != before.version {
+                        let has_changed = after.version != before.version;
+                        if has_changed {
                             this.activity.record(&caller, || summary::of(&before, &after)).await;
                         }
-                        return Ok(after);
+                        return Ok((after, has_changed));
                     }
                 }
                 Err(contested())
@@ -194,23 +212,23 @@ impl LinkUpdater {
         before: &Record,
         edit: &Edit,
     ) -> Result<Option<Details>> {
+        before.require_out_of_trash()?;
         let mut details = before.details.clone().unwrap_or_default();
         let policy = self.policies.current().await?;
         let gained = match edit {
-            Edit::Patch(make) => {
-                let patch = make(&details);
+            Edit::Patch(patch) => {
                 if patch.if_version.is_some_and(|version| version != before.version) {
                     return Err(self.conflict(before).await?);
                 }
-                details = details.patched(&patch, &self.link_validator.patch_context(&policy))?;
-                self.link_validator.screen_edit(before, &details).await?;
+                details = details.patched(patch, &self.link_validator.patch_context(&policy))?;
+                self.link_validator.screen_edits(&[(before, &details)]).await.pop().transpose()?;
                 self.codes
-                    .renamed(caller.member(), &policy, before, &patch)?
+                    .renamed(caller.member(), &policy, before, patch)?
                     .map(|code| (code, true))
             }
             Edit::AddCode(code) => Some((code.clone(), false)),
             Edit::RemoveCode(name) => remove_code(&mut details.codes, name).map(|()| None)?,
-            Edit::Delete => None,
+            Edit::Action(_) => None,
         };
         let Some((code, is_shown)) = gained else { return Ok(Some(details)) };
         // Before the code is claimed, so that a refused edit reserves nothing.
@@ -243,27 +261,56 @@ impl LinkUpdater {
 
     /// One attempt to make `after` the link's next version. `None` if a rival's came first.
     async fn revise(&self, row: Row, before: Record, after: Record) -> Result<Option<Record>> {
-        if after == before {
-            // Another instance may have made this very edit, and this one not seen it yet.
-            self.changes.note(&before, None, true);
-            return Ok(Some(before));
+        Ok(self.revise_all(vec![Revising { row, before, after }]).await?.pop().flatten())
+    }
+
+    /// The same for several links, which share their bulk writes.
+    #[boxed]
+    async fn revise_all(&self, mut all: Vec<Revising>) -> Result<Vec<Option<Record>>> {
+        let (now, mut writes, mut intents) = (self.context.stamp(), Vec::new(), Vec::new());
+        // Side by side in the store, where a key of its own would cost each a page of the disk.
+        let key = self.context.random.base62(20);
+        for (index, Revising { before, after, .. }) in all.iter_mut().enumerate() {
+            if after == before {
+                // Another instance may have made this very edit, and this one not seen it yet.
+                self.changes.note(before, None, true);
+                intents.push(None);
+                continue;
+            }
+            (after.version, after.updated_at) = (before.version + 1, now);
+            let mut intent = Intent {
+                key: format!("{key}{index}"),
+                former: before.details.as_ref().map(|details| digest(&details.long_url)),
+                groups_left: groups_left(before, after),
+                ..self.indexes.new_intent(&before.link)
+            };
+            writes.extend(after.details.iter().flat_map(|_| keep_in_history(before)));
+            writes.push(intent.save());
+            intents.push(Some(intent));
+            consume_budget().await;
         }
-        let after =
-            Record { version: before.version + 1, updated_at: self.context.stamp(), ..after };
-        let former = before.details.as_ref().map(|details| digest(&details.long_url));
-        let mut intent = Intent {
-            former,
-            groups_left: groups_left(&before, &after),
-            ..self.indexes.new_intent(&before.link)
-        };
-        let kept = after.details.iter().flat_map(|_| keep_in_history(&before));
-        let writes = kept.chain([intent.save()]).collect();
         self.store.write_all(writes).await?;
-        if !self.stored_links.write(&after, Some((row, before))).await? {
-            return Ok(None);
+
+        let write = |Revising { row, before, after }| async move {
+            let is_in =
+                after == before || self.stored_links.write(&after, Some((row, before))).await?;
+            Ok::<_, Error>(is_in.then_some(after))
+        };
+        let writes: Vec<_> = all.into_iter().map(write).collect();
+        let written: Vec<_> = stream::iter(writes).buffered(WRITES_AT_ONCE).collect().await;
+        let landed = written.iter().zip(intents);
+        let landed = landed.filter_map(|(after, intent)| after.as_ref().ok()?.as_ref().zip(intent));
+        self.indexes.follow_up(landed.collect()).await;
+        written.into_iter().collect()
+    }
+}
+
+impl Record {
+    /// Names the author of a change. What is left of a deleted link names nobody.
+    fn sign(&mut self, before: &Self, author: &str) {
+        if self.details != before.details {
+            self.updated_by = self.details.as_ref().map(|_| author.to_owned()).unwrap_or_default();
         }
-        self.indexes.follow_up(&after, intent).await;
-        Ok(Some(after))
     }
 }
 

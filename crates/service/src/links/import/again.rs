@@ -101,6 +101,7 @@ impl LinkImporter {
         let is_rivals = is_as_imported || (has_rivals_date && draft.created_at != made_at);
         if !caller.workspace().owns(link.link.owner)
             || !is_rivals
+            || link.is_trashed()
             || held.long_url == draft.details.long_url
         {
             return Ok(None);

@@ -1,12 +1,15 @@
 //! Stores links that come from elsewhere, with their codes, dates and counts.
 
 mod again;
+mod update;
 
 use std::{collections::HashSet, sync::Arc};
 
 use clicks::Reports;
 use futures::{StreamExt, stream};
-use model::{NewLink, Problem, Timestamp, limits};
+use link_files::RowUpdate;
+use model::{LinkChange, LinkId, NewLink, Problem, Timestamp, limits};
+use parking_lot::Mutex;
 use store::{Store, boxed};
 use tokio::task::coop::consume_budget;
 
@@ -22,6 +25,7 @@ use super::{
 };
 use crate::{
     Error, Result,
+    activity::Activity,
     context::Context,
     policy::{Policies, Policy},
     roles::Editor,
@@ -40,8 +44,19 @@ pub struct Imported {
     pub more_codes: Vec<(String, Option<String>, bool)>,
     pub created_at: Option<Timestamp>,
     pub is_active: bool,
+    pub is_archived: bool,
     pub earlier_clicks: u64,
     pub used_clicks: u64,
+    pub update: Option<Box<RowUpdate>>,
+}
+
+/// What the batches of one import share.
+pub struct ImportPass {
+    pub dry_run: bool,
+    pub backlog: Arc<Backlog>,
+    /// In an import that updates: the links that earlier rows have made or named, which a later
+    /// row leaves alone.
+    pub settled: Option<Mutex<HashSet<LinkId>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +64,7 @@ pub enum ImportOutcome {
     Created,
     /// The caller has it already.
     Present,
-    /// The caller has it already, and it gains clicks or codes.
+    /// The caller has it already, and it gains clicks or codes, or is updated.
     Updated,
     /// It takes the place of a link that an earlier import made from another domain's row.
     Replaced,
@@ -66,11 +81,14 @@ pub struct FollowUp {
     pub origin: RowContext,
     /// The row's outcome, if it has taken its code back from another link.
     reclaimed: Option<ImportOutcome>,
+    update: Option<Box<RowUpdate>>,
+    is_updated: bool,
 }
 
 pub struct LinkImporter {
     pub(crate) store: Store,
     pub(crate) context: Context,
+    pub(crate) activity: Arc<Activity>,
     pub(crate) reports: Arc<Reports>,
     pub(crate) stored_links: Arc<StoredLinks>,
     pub(crate) policies: Arc<Policies>,
@@ -82,15 +100,15 @@ pub struct LinkImporter {
 }
 
 impl LinkImporter {
-    /// An outcome for each link, in order. An error for them all means that the store failed.
+    /// An outcome for each link, in order, with what an update changes in it. An error for them all means that the store failed.
     #[boxed]
     pub(crate) async fn import(
         &self,
         caller: &Editor,
         links: Vec<(Imported, RowContext)>,
-        dry_run: bool,
-        backlog: &Arc<Backlog>,
-    ) -> Result<Vec<Result<ImportOutcome>>> {
+        pass: &ImportPass,
+    ) -> Result<Vec<(Result<ImportOutcome>, Vec<LinkChange>)>> {
+        let dry_run = pass.dry_run;
         let policy = self.policies.current().await?;
         let (mut drafts, mut follow_ups) = (Vec::new(), Vec::new());
         for (link, origin) in links {
@@ -107,9 +125,15 @@ impl LinkImporter {
             }
         }
         self.find_stand_ins(caller, &mut drafts, &mut follow_ups).await?;
+        let changes = self.update_named(caller, &mut drafts, &mut follow_ups, pass).await?;
         if dry_run {
             self.check_further_codes(caller, &mut drafts, &follow_ups).await?;
-            return self.dry_run(caller, &drafts, &follow_ups).await;
+            return Ok(self
+                .dry_run(caller, &drafts, &follow_ups)
+                .await?
+                .into_iter()
+                .zip(changes)
+                .collect());
         }
         let mut outcomes = Vec::with_capacity(drafts.len());
         while !drafts.is_empty() {
@@ -118,12 +142,12 @@ impl LinkImporter {
                 caller,
                 drafts.drain(..count).collect(),
                 follow_ups.drain(..count).collect(),
-                backlog,
+                pass,
             );
             outcomes.extend(part.await?);
         }
-        backlog.clear_if_due().await;
-        Ok(outcomes)
+        pass.backlog.clear_if_due().await;
+        Ok(outcomes.into_iter().zip(changes).collect())
     }
 
     async fn store_rows(
@@ -131,10 +155,16 @@ impl LinkImporter {
         caller: &Editor,
         mut drafts: Vec<Result<Draft>>,
         follow_ups: Vec<FollowUp>,
-        backlog: &Arc<Backlog>,
+        pass: &ImportPass,
     ) -> Result<Vec<Result<ImportOutcome>>> {
         self.check_further_codes(caller, &mut drafts, &follow_ups).await?;
-        let stored = self.group_writer.write(caller, drafts, Some(backlog.clone())).await?;
+        let stored = self.group_writer.write(caller, drafts, Some(pass.backlog.clone())).await?;
+        if let Some(settled) = &pass.settled {
+            let id = |(CreateOutcome::Created(it) | CreateOutcome::Present(it)): &CreateOutcome| {
+                it.link.id
+            };
+            settled.lock().extend(stored.iter().flatten().map(id));
+        }
         let stored = stored.into_iter().map(|created| created.map(Some)).collect();
         self.complete_all(caller, stored, &follow_ups, false).await
     }
@@ -171,7 +201,8 @@ impl LinkImporter {
             follow_up.codes.push(Code { is_caseless: !is_case_sensitive, ..code });
         }
         (follow_up.clicks, follow_up.used_clicks) = (link.earlier_clicks, link.used_clicks);
-        draft.details.is_active = link.is_active;
+        follow_up.update = link.update;
+        (draft.details.is_active, draft.details.is_archived) = (link.is_active, link.is_archived);
         draft.details.earlier_clicks = link.earlier_clicks;
         draft.created_at = link.created_at;
         Ok(draft)
@@ -305,7 +336,7 @@ impl LinkImporter {
             Some(CreateOutcome::Present(link)) => link,
         };
         let is_changed = self.complete(caller, &link, follow_up, dry_run).await?;
-        Ok(follow_up.reclaimed.unwrap_or(if is_changed {
+        Ok(follow_up.reclaimed.unwrap_or(if is_changed || follow_up.is_updated {
             ImportOutcome::Updated
         } else {
             ImportOutcome::Present

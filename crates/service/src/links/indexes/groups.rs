@@ -19,9 +19,11 @@ pub const IMAGE: &str = "image";
 const VALUE: &str = "value";
 const ROWS_AT_ONCE: usize = 2000;
 
-/// The default domain is left out, since most links would have it.
+/// The default domain is left out, since most links would have it. A link in the trash has none.
 pub fn group_values(record: &Record) -> Vec<(GroupBy, String)> {
-    let Some(details) = &record.details else { return Vec::new() };
+    let Some(details) = record.details.as_ref().filter(|_| !record.is_trashed()) else {
+        return Vec::new();
+    };
     let mut values: Vec<_> = details.tags.iter().map(|tag| (GroupBy::Tag, tag.clone())).collect();
     values.extend(record.shown_code().domain.clone().map(|host| (GroupBy::Domain, host)));
     for by in GroupBy::UTM.into_iter().filter(|_| details.long_url.contains('?')) {
@@ -93,7 +95,10 @@ impl Indexes {
                 }
                 for row in self.store.get_many(Table::UserUrls, keys).await?.values() {
                     let record = Record::read(row)?;
-                    if record.details.is_some() && take(record).is_break() {
+                    // Its image is kept, for a restore.
+                    let is_live =
+                        record.details.is_some() && (kind == IMAGE || !record.is_trashed());
+                    if is_live && take(record).is_break() {
                         return Ok(());
                     }
                 }

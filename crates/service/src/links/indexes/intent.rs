@@ -1,14 +1,18 @@
 //! The record that says "this link is about to change". It lives in `pending_writes`.
 
+use futures::{StreamExt, TryStreamExt, stream};
 use model::Timestamp;
 use store::{Row, Table, Version, Write, boxed};
 use tokio::task::coop::consume_budget;
 
-use super::{Indexes, backlog::Backlog, derived_rows, listing_rows};
+use super::{Indexes, backlog::Backlog, derived_rows, destination_left, listing_rows};
 use crate::{
     stored_link::{Identity, Record},
     text::digest,
 };
+
+/// Enough to share a commit, and few enough that a busy store answers each within its deadline.
+pub const WRITES_AT_ONCE: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Intent {
@@ -78,21 +82,47 @@ impl Indexes {
         self.leave_groups(record, &intent.groups_left).await
     }
 
-    /// Follows up a change that has reached `urls`. The change stands even if this fails.
+    /// Follows up edits that have reached `urls`. They stand even if this fails.
     #[boxed]
-    pub(crate) async fn follow_up(&self, record: &Record, mut intent: Intent) {
-        if let Err(error) = self.apply(record, &intent).await {
+    pub(crate) async fn follow_up(&self, edits: Vec<(&Record, Intent)>) {
+        if edits.is_empty() {
+            return;
+        }
+        if let Err(error) = self.apply_edits(&edits).await {
             tracing::warn!(%error, "a link's index is left to the reconciler");
             return;
         }
-        intent.is_applied = true;
-        // A late write, or an import's backlog, may yet bring back the row of a former destination.
-        let now = record.details.as_ref().map(|details| digest(&details.long_url));
-        let is_done = now.is_some() && (intent.former.is_none() || intent.former == now);
-        let write = if is_done { intent.remove() } else { intent.save() };
-        let store = self.store.clone();
+        let settle = |(record, mut intent): (&Record, Intent)| {
+            intent.is_applied = true;
+            // A late write, or an import's backlog, may yet bring back the row of a former destination.
+            let now = record.details.as_ref().map(|details| digest(&details.long_url));
+            let is_done = now.is_some() && (intent.former.is_none() || intent.former == now);
+            if is_done { intent.remove() } else { intent.save() }
+        };
+        let (store, writes) = (self.store.clone(), edits.into_iter().map(settle).collect());
         // Nobody need wait for this: if it fails, the reconciler only repeats the work.
-        self.context.tasks.spawn(async move { store.write(write).await });
+        self.context.tasks.spawn(async move { store.write_all(writes).await });
+    }
+
+    async fn apply_edits(&self, edits: &[(&Record, Intent)]) -> crate::Result<()> {
+        let mut writes = Vec::new();
+        for (record, intent) in edits {
+            // No edit changes what an id leads to.
+            writes.extend(derived_rows(record).into_iter().filter(|it| it.table != Table::LinkIds));
+            writes.extend(destination_left(record, intent.former.as_deref()));
+            consume_budget().await;
+        }
+        self.store.write_all(without_repeats(writes)).await?;
+        let mut steps = Vec::new();
+        for (record, intent) in edits {
+            steps.push(async move {
+                if record.details.is_none() {
+                    self.erase_traces(&record.link, intent.former.as_deref()).await?;
+                }
+                self.leave_groups(record, &intent.groups_left).await
+            });
+        }
+        stream::iter(steps).buffer_unordered(WRITES_AT_ONCE).try_collect().await
     }
 
     /// The same for new links, all at once. Their lookups go to the backlog, if there is one.
@@ -109,10 +139,7 @@ impl Indexes {
             writes.extend(rows(link));
             consume_budget().await;
         }
-        // Links share their tags' rows.
-        writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
-        writes.dedup_by(|a, b| (a.table, &a.key) == (b.table, &b.key));
-        if let Err(error) = self.store.write_all(writes).await {
+        if let Err(error) = self.store.write_all(without_repeats(writes)).await {
             tracing::warn!(%error, "new links' indexes are left to the reconciler");
             return;
         }
@@ -123,4 +150,11 @@ impl Indexes {
         let store = self.store.clone();
         self.context.tasks.spawn(async move { store.write_all(removals).await });
     }
+}
+
+/// Links share their tags' rows.
+fn without_repeats(mut writes: Vec<Write>) -> Vec<Write> {
+    writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
+    writes.dedup_by(|a, b| (a.table, &a.key) == (b.table, &b.key));
+    writes
 }

@@ -17,7 +17,7 @@ use self::search_text::folded_text;
 pub(crate) use self::{
     backlog::Backlog,
     groups::{IMAGE, group_values, groups_left},
-    intent::Intent,
+    intent::{Intent, WRITES_AT_ONCE},
     search_text::{FOLDED, search_form, without_accents, without_case},
 };
 use super::quota::Quotas;
@@ -72,14 +72,31 @@ pub fn derived_rows(record: &Record) -> Vec<Write> {
 /// Those of them that its owner's list and reports need.
 pub fn listing_rows(record: &Record) -> Vec<Write> {
     let Record { link, version, details, .. } = record;
-    // A deleted link's index row stays for a while, blank, to outrank a late retry of an edit.
-    let index = record.fields().text(FOLDED, folded_text(record));
+    let trashed_at = details.as_ref().and_then(|details| details.trashed_at);
+    let in_trash = trashed_at.map(|at| {
+        let fields = Fields::new().text("key", link.key()).text("at", at);
+        fields.put(Table::Trash, link.id.to_string(), *version)
+    });
     let tags = details.iter().flat_map(|details| &details.tags).map(|tag| tag_row(link.owner, tag));
-    [index.put(Table::UserUrls, link.index_key(), *version)]
+    [index_row(record)]
         .into_iter()
         .chain(tags)
         .chain(groups::group_rows(record))
+        .chain(in_trash)
         .collect()
+}
+
+/// A deleted link's stays for a while, blank, to outrank a late retry of an edit.
+pub fn index_row(record: &Record) -> Write {
+    let fields = record.fields().text(FOLDED, folded_text(record));
+    fields.put(Table::UserUrls, record.link.index_key(), record.version)
+}
+
+/// The delete of the row that led to a live link from its `former` destination, given as a digest.
+fn destination_left(record: &Record, former: Option<&str>) -> Option<Write> {
+    let now = digest(&record.details.as_ref()?.long_url);
+    let key = destination_key(record.link.owner, former.filter(|it| *it != now)?, record.link.id);
+    Some(Write::delete(Table::Destinations, key))
 }
 
 pub fn tag_row(owner: WorkspaceId, tag: &str) -> Write {
@@ -115,23 +132,22 @@ impl Indexes {
     #[boxed]
     pub(crate) async fn write_derived(&self, record: &Record, former: Option<&str>) -> Result<()> {
         let mut writes = derived_rows(record);
-        let Some(details) = &record.details else {
-            self.store.write_all(writes).await?;
-            return self.erase_traces(&record.link, former).await;
-        };
-        if let Some(former) = former.filter(|former| *former != digest(&details.long_url)) {
-            writes.push(Write::delete(
-                Table::Destinations,
-                destination_key(record.link.owner, former, record.link.id),
-            ));
+        writes.extend(destination_left(record, former));
+        self.store.write_all(writes).await?;
+        if record.details.is_none() {
+            self.erase_traces(&record.link, former).await?;
         }
-        Ok(self.store.write_all(writes).await?)
+        Ok(())
     }
 
     /// Removes what a deleted link leaves, apart from its index row.
-    async fn erase_traces(&self, link: &Identity, destination: Option<&str>) -> Result<()> {
+    pub(super) async fn erase_traces(
+        &self,
+        link: &Identity,
+        destination: Option<&str>,
+    ) -> Result<()> {
         let mut writes = vec![clicks::erasure(link.id, link.owner)];
-        let by_id = [Table::LinkIds, Table::LinkHealth];
+        let by_id = [Table::LinkIds, Table::LinkHealth, Table::Trash];
         writes.extend(by_id.map(|table| Write::delete(table, link.id.to_string())));
         writes.extend(destination.map(|digest| {
             Write::delete(Table::Destinations, destination_key(link.owner, digest, link.id))

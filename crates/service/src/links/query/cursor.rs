@@ -1,57 +1,89 @@
-//! The position at which a page of links ended.
+//! Where a link stands in a list, and where a page of links ended.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use clicks::LinkCounts;
 use model::{Order, Problem, ProblemCode, WorkspaceId};
-
-use crate::Result;
 
 const LONGEST: usize = 1536;
 
-/// It holds no owner, so whatever it says, it can only move within the caller's own links.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cursor {
-    /// The last link's clicks, in the order by clicks.
-    pub clicks: Option<u64>,
-    /// The last link's index key, after its owner.
+/// The lowest comes first. It holds no owner, so whatever a cursor says, it can only move within
+/// the caller's own links.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    rank: u64,
+    /// The link's index key, after its owner.
     position: String,
 }
 
-impl Cursor {
-    pub fn after(index_key: &str, clicks: Option<u64>) -> Self {
-        Self { clicks, position: Self::position_of(index_key).to_owned() }
-    }
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    pub place: Place,
+    pub is_backward: bool,
+}
 
-    /// What orders index rows of any owner.
-    pub fn position_of(index_key: &str) -> &str {
-        index_key.split_once('#').unwrap_or_default().1
-    }
-
-    pub fn position(&self) -> &str {
-        &self.position
+impl Place {
+    pub fn of(index_key: &str, order: Order, counts: Option<LinkCounts>) -> Self {
+        let figure = counts.map_or(0, |counts| match order {
+            Order::LastClicked => {
+                counts.last_click.map_or(0, |at| at.as_millisecond().unsigned_abs())
+            }
+            _ => counts.clicks,
+        });
+        let position = index_key.split_once('#').unwrap_or_default().1.to_owned();
+        Self { rank: turned(figure, order), position }
     }
 
     pub fn index_key(&self, owner: WorkspaceId) -> String {
         format!("{owner}#{}", self.position)
     }
+}
 
-    pub fn encode(&self) -> String {
-        let clicks = self.clicks.map(|clicks| clicks.to_string()).unwrap_or_default();
-        URL_SAFE_NO_PAD.encode(format!("{clicks}#{}", self.position))
+/// The rank of a figure, and so too the figure of a rank.
+fn turned(number: u64, order: Order) -> u64 {
+    match order {
+        Order::Newest | Order::LeastClicked => number,
+        Order::Clicks | Order::LastClicked => u64::MAX - number,
+    }
+}
+
+/// What stands before the figure, so that a cursor fits only its own order.
+fn mark(order: Order) -> &'static str {
+    match order {
+        Order::Newest | Order::Clicks => "",
+        Order::LeastClicked => "least ",
+        Order::LastClicked => "last ",
+    }
+}
+
+impl Cursor {
+    pub fn leads_to(&self, place: &Place) -> bool {
+        if self.is_backward { *place < self.place } else { *place > self.place }
+    }
+
+    pub fn encode(&self, order: Order) -> String {
+        let Place { rank, position } = &self.place;
+        let way = if self.is_backward { "<" } else { "" };
+        let figure =
+            if order == Order::Newest { String::new() } else { turned(*rank, order).to_string() };
+        URL_SAFE_NO_PAD.encode(format!("{way}{}{figure}#{position}", mark(order)))
     }
 
     pub fn decode(text: &str, order: Order) -> Result<Self, Problem> {
         let read = || {
             let bytes =
                 URL_SAFE_NO_PAD.decode(Some(text).filter(|text| text.len() <= LONGEST)?).ok()?;
-            let (clicks, position) = str::from_utf8(&bytes).ok()?.split_once('#')?;
-            let clicks = match order {
-                Order::Newest => clicks.is_empty().then_some(None)?,
-                Order::Clicks => Some(clicks.parse().ok()?),
+            let text = str::from_utf8(&bytes).ok()?;
+            let (is_backward, text) = text.strip_prefix('<').map_or((false, text), |it| (true, it));
+            let (figure, position) = text.strip_prefix(mark(order))?.split_once('#')?;
+            let figure = match order {
+                Order::Newest => figure.is_empty().then_some(0)?,
+                _ => figure.parse().ok()?,
             };
             let (time, code) = position.split_once('#')?;
             let is_position =
                 time.len() == 19 && time.bytes().all(|c| c.is_ascii_digit()) && !code.is_empty();
-            is_position.then(|| Self { clicks, position: position.to_owned() })
+            let place = Place { rank: turned(figure, order), position: position.to_owned() };
+            is_position.then_some(Self { place, is_backward })
         };
         read().ok_or_else(|| {
             let detail =
@@ -88,21 +120,23 @@ mod tests {
 
         #[test]
         fn a_cursor_leads_back_to_its_row_in_its_own_order_only(
-            millis in 0..4_000_000_000_000_i64, code in "\\PC{1,128}", clicks: Option<u64>,
+            millis in 0..4_000_000_000_000_i64, code in "\\PC{1,128}", clicks: u64, is_backward: bool, own in 0..4_usize,
         ) {
-            let key = index_key(millis, &code);
-            let text = Cursor::after(&key, clicks).encode();
-            let [own, other] =
-                if clicks.is_some() { [Order::Clicks, Order::Newest] } else { [Order::Newest, Order::Clicks] };
-            let cursor = Cursor::decode(&text, own).unwrap();
-            prop_assert_eq!((cursor.index_key(OWNER), cursor.clicks), (key, clicks));
-            prop_assert!(Cursor::decode(&text, other).is_err());
+            let orders = [Order::Newest, Order::Clicks, Order::LeastClicked, Order::LastClicked];
+            let (key, own) = (index_key(millis, &code), orders[own]);
+            let counts = LinkCounts { clicks, last_click: Timestamp::from_millisecond(millis).ok(), recent: Vec::new() };
+            let cursor = Cursor { place: Place::of(&key, own, (own != Order::Newest).then_some(counts)), is_backward };
+            prop_assert_eq!(cursor.place.index_key(OWNER), key);
+            for order in orders {
+                let read = Cursor::decode(&cursor.encode(own), order).ok();
+                prop_assert_eq!(read.as_ref(), (order == own).then_some(&cursor));
+            }
         }
 
         #[test]
         fn no_text_makes_a_cursor_that_leaves_the_owner(inner in "[0-9]{0,2}#?[0-9]{18,20}#?\\PC{0,9}") {
             match Cursor::decode(&URL_SAFE_NO_PAD.encode(&inner), Order::Newest) {
-                Ok(cursor) => prop_assert_eq!(cursor.index_key(OWNER), format!("{}{}", OWNER, inner)),
+                Ok(cursor) => prop_assert_eq!(cursor.place.index_key(OWNER), format!("{}{}", OWNER, inner)),
                 Err(problem) => prop_assert_eq!(problem.code, ProblemCode::InvalidCursor),
             }
         }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use model::{LinkQuery, LinkState, Problem, Timestamp, limits, utm};
+use jiff::{civil::Date, tz::TimeZone};
+use model::{JobId, LinkQuery, LinkState, Problem, Timestamp, limits, utm};
 use percent_encoding::percent_decode_str;
-use store::Row;
+use store::{Change, Row};
 
 use crate::{
     Result,
-    links::indexes::{FOLDED, search_form, without_accents, without_case},
+    links::indexes::{FOLDED, index_row, search_form, without_accents, without_case},
     policy::Policy,
     stored_link::{Code, Record},
     text::fold,
@@ -47,7 +48,13 @@ pub struct Filter {
     words: Vec<(String, Option<ShortUrl>)>,
     tag: Option<String>,
     campaign: Option<String>,
-    pub state: Option<LinkState>,
+    /// `None` takes every link, in the trash too.
+    pub(super) state: Option<LinkState>,
+    pub(super) unused_since: Option<Timestamp>,
+    /// The index keys of the only links that may pass.
+    pub(super) only: Option<Vec<String>>,
+    /// The id of a job whose links pass, whatever it has made of them.
+    job: Option<String>,
     /// A user's id, as rows spell it.
     pub created_by: Option<String>,
     now: Timestamp,
@@ -86,7 +93,15 @@ impl Filter {
                 .as_deref()
                 .map(|name| fold(name.trim()))
                 .filter(|it| !it.is_empty()),
-            state: query.state,
+            state: query.state.or(Some(LinkState::Unarchived)),
+            unused_since: query
+                .unused_since
+                .as_deref()
+                .filter(|it| !it.is_empty())
+                .map(day_or_time)
+                .transpose()?,
+            only: None,
+            job: None,
             created_by: None,
             now,
             policy,
@@ -94,10 +109,34 @@ impl Filter {
         })
     }
 
+    /// In whatever state, the trash included.
+    pub fn anywhere(self) -> Self {
+        Self { state: None, ..self }
+    }
+
+    /// Lets a job that is resumed find the links that it has changed.
+    pub fn or_changed_by(self, job: Option<JobId>) -> Self {
+        Self { job: job.map(|job| job.to_string()), ..self }
+    }
+
+    pub(super) fn is_changed_by_its_job(&self, row: &Row) -> bool {
+        self.job.as_ref().is_some_and(|job| row.bytes("job").starts_with(job.as_bytes()))
+    }
+
+    /// For a link that has changed since it passed.
+    pub fn still_passes(&mut self, record: &Record) -> bool {
+        let write = index_row(record);
+        let Change::Put(cells) = write.change else { return false };
+        self.passes(&Row { key: write.key, cells }) == Ok(true)
+    }
+
     pub fn passes(&mut self, row: &Row) -> store::Result<bool> {
         let text_of = |column| str::from_utf8(row.bytes(column)).unwrap_or_default();
         if row.bytes("long_url").is_empty() {
             return Ok(false);
+        }
+        if self.is_changed_by_its_job(row) {
+            return Ok(true);
         }
         if let Some(user) = &self.created_by {
             let maker = Some(text_of("created_by")).filter(|id| !id.is_empty());
@@ -140,8 +179,17 @@ impl Filter {
         Ok(true)
     }
 
-    /// A link with a limit may be active or used up: its row does not say which.
+    /// Its row does not say whether a link is broken, or whether it has reached its limit.
     fn may_be_in(&self, wanted: LinkState, row: &Row) -> store::Result<bool> {
+        let (is_trashed, is_archived) =
+            ["trashed_at", "is_archived"].map(|it| !row.bytes(it).is_empty()).into();
+        match wanted {
+            _ if is_trashed => return Ok(wanted == LinkState::Trashed),
+            LinkState::Archived => return Ok(is_archived),
+            LinkState::Unarchived => return Ok(!is_archived),
+            LinkState::All | LinkState::Broken => return Ok(true),
+            _ => {}
+        }
         if ["options", "blocked"].iter().all(|column| row.bytes(column).is_empty())
             && self.policy.blocked_hosts() == 0
         {
@@ -159,4 +207,14 @@ impl Filter {
             state => state == Some(wanted),
         })
     }
+}
+
+fn day_or_time(text: &str) -> Result<Timestamp, Problem> {
+    // A date's own parser would also take a time with no offset, and drop it.
+    let day = || text.parse::<Date>().ok().filter(|_| !text.contains(':'));
+    let time = text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(day()?.into()).ok());
+    time.ok_or_else(|| {
+        let detail = "`unused_since` is a day such as 2026-03-14, or a time with its offset.";
+        Problem::invalid("unused_since", detail)
+    })
 }

@@ -1,8 +1,8 @@
 //! Who changed what. A version is copied here before an edit replaces it, so none can be lost,
 //! and a link that is never edited costs nothing.
 
-use model::{Revision, limits};
-use store::{KeyRange, Table, Write};
+use model::{LinkId, Revision, limits};
+use store::{KeyRange, Table, Version, Write};
 use use_case::use_case;
 
 use super::LinkFinder;
@@ -12,9 +12,13 @@ use crate::{
     stored_link::{Code, Details, Record},
 };
 
+pub fn history_key(link: LinkId, version: Version) -> String {
+    format!("{link}#{:020}", u64::MAX - version)
+}
+
 /// The writes that keep this version, and drop the one that it pushes out of sight.
 pub fn keep_in_history(record: &Record) -> Vec<Write> {
-    let key = |version| format!("{}#{:020}", record.link.id, u64::MAX - version);
+    let key = |version| history_key(record.link.id, version);
     let oldest = record.version.checked_sub(limits::REVISIONS as u64);
     let kept = record.fields().put(Table::LinkHistory, key(record.version), record.version);
     oldest
@@ -51,6 +55,8 @@ fn revision(record: Record) -> Option<Revision> {
         tags,
         expires_at,
         is_active,
+        is_archived,
+        trashed_at,
         earlier_clicks: _,
         extras,
     } = record.details?;
@@ -64,6 +70,8 @@ fn revision(record: Record) -> Option<Revision> {
         tags,
         expires_at,
         is_active,
+        is_archived,
+        is_trashed: trashed_at.is_some(),
         codes: codes.iter().map(Code::name).collect(),
         has_password: extras.password_hash.is_some(),
         options: extras.options,

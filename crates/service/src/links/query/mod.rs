@@ -4,15 +4,19 @@ mod cursor;
 mod filter;
 mod history;
 mod list;
+mod scan;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use clicks::{LinkCounts, Reports};
-use model::{Link, ShortCode, User};
+use model::{Link, LinkId, ShortCode, Timestamp, User};
 use store::{Store, boxed};
 use use_case::use_case;
 
-pub(crate) use self::{filter::Filter, history::keep_in_history};
+pub(crate) use self::{
+    filter::Filter,
+    history::{history_key, keep_in_history},
+};
 use crate::{
     Result,
     context::Context,
@@ -68,7 +72,7 @@ impl LinkFinder {
         let (counts, uses, broken, policy, emails) = tokio::join!(
             self.reports.counts(&ids, self.context.now()),
             self.stored_links.uses(limited),
-            self.stored_links.broken(&records),
+            self.broken(&records),
             self.policies.current(),
             self.users.emails_of(&makers),
         );
@@ -78,14 +82,18 @@ impl LinkFinder {
             let (id, blocked) = (record.link.id, policy.why_blocked(&record));
             let maker = name_of(record.created_by, &emails);
             let link = self.present(record, counts, maker)?;
-            Ok(Link {
-                used_clicks: uses.get(&id).copied(),
-                broken: broken.remove(&id),
-                blocked,
-                ..link
-            })
+            let (broken, broken_since) = broken.remove(&id).unzip();
+            Ok(Link { used_clicks: uses.get(&id).copied(), broken, broken_since, blocked, ..link })
         };
         records.into_iter().zip(counts?).map(present).collect()
+    }
+
+    /// What was found while checks were on is not shown once they are off: nothing would renew it.
+    async fn broken(&self, records: &[Record]) -> Result<HashMap<LinkId, (String, Timestamp)>> {
+        match self.policies.current().await?.checks.destinations {
+            true => self.stored_links.broken(records).await,
+            false => Ok(HashMap::new()),
+        }
     }
 
     /// Enough for a link that has just been made.
@@ -110,10 +118,13 @@ impl LinkFinder {
             tags,
             expires_at,
             is_active,
+            is_archived,
+            trashed_at,
             earlier_clicks,
             extras,
         } = record.details.ok_or_else(no_such_link)?;
         Ok(Link {
+            id: record.link.id,
             short_code,
             domain,
             short_url,
@@ -123,14 +134,18 @@ impl LinkFinder {
             note,
             tags,
             created_at: record.link.created_at,
+            updated_at: record.updated_at,
             created_by,
             expires_at,
             is_active,
+            is_archived,
+            trashed_at,
             has_password: extras.password_hash.is_some(),
             used_clicks: extras.options.max_clicks.map(|_| 0),
             options: extras.options,
             blocked: record.blocked,
             broken: None,
+            broken_since: None,
             click_count: counts.clicks + earlier_clicks,
             earlier_clicks,
             last_clicked_at: counts.last_click,

@@ -8,8 +8,10 @@ use std::{collections::HashMap, sync::Arc};
 use model::{Change, LinkPatch, NewLink, Problem, Timestamp, limits};
 use store::boxed;
 
-use self::patch::PatchContext;
-pub(crate) use self::{options::check_together, patch::checked_tag};
+pub(crate) use self::{
+    options::check_together,
+    patch::{PatchContext, checked_tag},
+};
 use super::seed::Seed;
 use crate::{
     Result,
@@ -113,12 +115,20 @@ impl LinkValidator {
         }
     }
 
+    /// The same for edits, each a link with its new details. Only the URLs that it gains count.
     #[boxed]
-    pub(crate) async fn screen_edit(&self, before: &Record, after: &Details) -> Result<()> {
-        let is_new =
-            |url: &&str| !before.details.iter().flat_map(Details::urls).any(|old| old == *url);
-        let urls: Vec<_> = after.urls().filter(is_new).collect();
-        Ok(refuse_threats(after, &self.screening.unsafe_urls(&urls).await)?)
+    pub(crate) async fn screen_edits(
+        &self,
+        edits: &[(&Record, &Details)],
+    ) -> Vec<Result<(), Problem>> {
+        let mut gained = Vec::new();
+        for (before, after) in edits {
+            let is_new =
+                |url: &&str| !before.details.iter().flat_map(Details::urls).any(|old| old == *url);
+            gained.extend(after.urls().filter(is_new));
+        }
+        let threats = self.screening.unsafe_urls(&gained).await;
+        edits.iter().map(|(_, after)| refuse_threats(after, &threats)).collect()
     }
 }
 

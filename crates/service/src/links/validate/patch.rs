@@ -63,6 +63,7 @@ impl Details {
             tags,
             expires_at,
             is_active,
+            is_archived,
             starts_at,
             max_clicks,
             confirm,
@@ -106,6 +107,10 @@ impl Details {
         if let Change::To(is_active) = *is_active {
             self.is_active = is_active.ok_or_else(|| required("is_active"))?;
         }
+        if let Change::To(is_archived) = *is_archived {
+            self.is_archived = is_archived.ok_or_else(|| required("is_archived"))?;
+        }
+
         let options = &mut self.extras.options;
         if let Change::To(start) = *starts_at {
             options.starts_at = start;

@@ -2,7 +2,8 @@
 //! guard could reach only these tests' own servers.
 
 mod guard;
-mod network;
+pub mod network;
+mod on_request;
 mod recheck;
 mod safe_browsing;
 mod titles;

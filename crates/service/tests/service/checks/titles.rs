@@ -34,7 +34,8 @@ async fn a_running_instance_fetches_titles_past_a_page_that_hangs() {
     let ((world, ann), site) = (checking_world().await, Site::at(OPEN).await);
     site.set("/hangs", Page::Silent);
     let checks = world.service.checks.clone();
-    let running = tokio::spawn(async move { checks.keep_checking_with(&fetcher(LIMITS)).await });
+    checks.use_fetcher(fetcher(LIMITS));
+    let running = tokio::spawn(async move { checks.keep_checking().await });
     world.create(&ann, json!({ "long_url": site.url("/hangs") })).await.unwrap();
     world.create(&ann, json!({ "long_url": site.url("/"), "alias": "home" })).await.unwrap();
     let titled = async {

@@ -138,11 +138,12 @@ impl Actor<'_> {
     async fn tag_twice_at_once(&self, link: &mut Promise) {
         let tag = async || {
             let (tag, codes) = (self.word(), vec![link.codes[0].clone()]);
+            let edit = crate::world::with_tag(BulkAction::Tag, Some(&tag));
             let outcome = self
                 .fleet
                 .instance()
                 .link_updater
-                .bulk_change(self.caller.as_editor(), codes, BulkAction::Tag, Some(&tag))
+                .bulk_change(self.caller.as_editor(), codes, edit)
                 .await;
             outcome.is_ok_and(|outcome| outcome.done == 1).then_some(tag)
         };

@@ -34,7 +34,7 @@ async fn every_way_of_saving_a_table_gives_the_same_links() {
     let first = json!({ "long_url": TABLE[1][1], "title": TABLE[1][2], "click_count": 1204 });
     home.has("0407", first).await;
     home.has("Menu", json!({ "title": TABLE[2][2], "created_at": "2026-03-02T00:00:00Z" })).await;
-    let expected = home.links().await;
+    let expected = home.links_without_ids().await;
 
     let [header, one, two] = TABLE;
     let words = ["BACK-HALF ", " Destination URL", "Name", "Date Created (UTC)", "Total Clicks"];
@@ -78,7 +78,7 @@ async fn every_way_of_saving_a_table_gives_the_same_links() {
     {
         let home = Home::new().await;
         assert_eq!(home.import(file).await.refused, [], "{form}");
-        assert_eq!(home.links().await, expected, "{form}");
+        assert_eq!(home.links_without_ids().await, expected, "{form}");
     }
 }
 

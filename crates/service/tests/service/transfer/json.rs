@@ -13,7 +13,7 @@ async fn every_arrangement_of_records_gives_the_same_links() {
     let (home, _) = Home::of(format!("[{ONE},{TWO}]")).await;
     home.has("407", json!({ "tags": ["x"], "title": "'=1" })).await;
     home.has("b", json!({ "click_count": 1204 })).await;
-    let expected = home.links().await;
+    let expected = home.links_without_ids().await;
 
     let padding = "x".repeat(ROW_BYTES);
     let files = [
@@ -32,7 +32,7 @@ async fn every_arrangement_of_records_gives_the_same_links() {
     for (place, file) in files.iter().enumerate() {
         let home = Home::new().await;
         assert_eq!(home.import(file).await.counts(), [2, 0, 0, 0], "file {place}");
-        assert_eq!(home.links().await, expected, "file {place}");
+        assert_eq!(home.links_without_ids().await, expected, "file {place}");
     }
 }
 

@@ -17,6 +17,7 @@ mod peers;
 mod redirect_lists;
 mod round_trip;
 mod sql_dumps;
+mod updates;
 mod uploads;
 mod utm_columns;
 mod workbooks;
@@ -25,10 +26,10 @@ use std::{fs::File, io::Write};
 
 use futures::TryStreamExt;
 use model::{
-    Domain, Link, Problem,
+    Domain, Link, LinkId, Problem,
     transfer::{
         ImportEvent, ImportOptions, ImportPreview, ImportSummary, ImportWarning, LinkFileFormat,
-        RefusedRow,
+        RefusedRow, UpdatedRow,
     },
 };
 use serde_json::{Value, json};
@@ -52,6 +53,7 @@ struct Report {
     refused: Vec<RefusedRow>,
     skipped: Vec<RefusedRow>,
     warnings: Vec<ImportWarning>,
+    updated: Vec<UpdatedRow>,
     progress: Vec<u64>,
     summary: ImportSummary,
 }
@@ -119,12 +121,17 @@ impl Home {
         String::from_utf8(file.map_ok(Vec::from).try_concat().await.unwrap()).unwrap()
     }
 
-    /// In the order of their names.
+    /// Archived ones too, in the order of their names.
     async fn links(&self) -> Vec<Link> {
         self.world.service.finish_writes().await;
-        let mut links = self.world.list(&self.ann, json!({ "limit": 200 })).await;
+        let mut links = self.world.list(&self.ann, json!({ "limit": 200, "state": "all" })).await;
         links.sort_by_key(Link::name);
         links
+    }
+
+    /// For a comparison with another instance, which draws ids of its own.
+    async fn links_without_ids(&self) -> Vec<Link> {
+        self.links().await.into_iter().map(|link| Link { id: LinkId([0; 12]), ..link }).collect()
     }
 
     async fn names(&self) -> Vec<String> {
@@ -156,6 +163,7 @@ impl Report {
             refused: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
+            updated: Vec::new(),
             progress: Vec::new(),
             summary: *summary,
         };
@@ -164,6 +172,7 @@ impl Report {
                 ImportEvent::Refused(row) => report.refused.push(row),
                 ImportEvent::Skipped(row) => report.skipped.push(row),
                 ImportEvent::Warning(warning) => report.warnings.push(warning),
+                ImportEvent::Updated(row) => report.updated.push(row),
                 ImportEvent::Progress(progress) => report.progress.push(progress.done),
                 other => panic!("{other:?} came in the middle"),
             }

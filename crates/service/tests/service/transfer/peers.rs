@@ -58,8 +58,9 @@ async fn bitlys_api_answer_is_read_with_its_custom_links() {
     let (home, report) = Home::of(answer.to_string()).await;
     assert_eq!(report.preview.source, ImportSource::Bitly);
     assert_eq!(report.preview.sample[0].codes, ["3aB", "One"]);
-    let expected =
-        json!({ "is_active": true, "tags": ["x"], "created_at": "2024-02-03T04:05:06Z" });
+    let expected = json!({
+        "is_active": true, "is_archived": true, "tags": ["x"], "created_at": "2024-02-03T04:05:06Z",
+    });
     home.has("3aB", expected).await;
     assert_eq!(home.world.visit("One").await, go("https://example.com/a"));
 }
@@ -179,11 +180,11 @@ async fn yourls_as_json_gives_the_same_links_as_its_csv() {
         { "type": "database", "name": "yourls" },
         { "type": "table", "name": "yourls_url", "data": with("keyword", "") },
     ]);
-    let expected = Home::of(YOURLS).await.0.links().await;
+    let expected = Home::of(YOURLS).await.0.links_without_ids().await;
     for file in [api, php_my_admin] {
         let (home, report) = Home::of(format!("{file:#}")).await;
         assert_eq!(report.preview.source, ImportSource::Yourls);
-        assert_eq!(home.links().await, expected);
+        assert_eq!(home.links_without_ids().await, expected);
     }
 }
 

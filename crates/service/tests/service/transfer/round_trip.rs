@@ -1,6 +1,6 @@
 //! Exports, and importing them into an empty instance.
 
-use model::{Link, transfer::LinkFileFormat};
+use model::{Link, LinkId, Timestamp, transfer::LinkFileFormat};
 use proptest::{collection::vec, option, prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn plan() -> impl Strategy<Value = Value> {
     let tags = vec(text().prop_map(|tag| tag.replace(',', "")), 0..3);
     let plain = (url(), option::of(code()), option::of(text()), option::of(note), tags);
     let smart = (option::of(url()), option::of(1..1000_u64), option::of(url()), 0..4_usize);
-    (plain, smart, option::of(code()), any::<[bool; 10]>(), 0..1000_u32).prop_map(
+    (plain, smart, option::of(code()), any::<[bool; 11]>(), 0..1000_u32).prop_map(
         |((long_url, alias, title, note, tags), (other, most, fallback, status), code, is, milli)| {
             let rule = |url| json!([{ "long_url": url, "os": ["ios"], "country": ["DE"] }]);
             let variants = |url| json!([{ "long_url": url, "weight": 3 }, { "long_url": OLD, "weight": 1 }]);
@@ -51,7 +51,7 @@ fn plan() -> impl Strategy<Value = Value> {
                 "forward_query": is[5], "forward_path": is[6], "redirect_status": statuses[status],
                 "rules": other.as_ref().map(rule), "variants": other.as_ref().map(variants), "card": card,
             });
-            json!({ "new": new, "code": code, "code_domain": is[7].then_some(DOMAIN), "pause": is[8] })
+            json!({ "new": new, "code": code, "code_domain": is[7].then_some(DOMAIN), "pause": is[8], "archive": is[10] })
         },
     )
 }
@@ -77,10 +77,8 @@ async fn make(plans: Vec<Value>) -> Home {
                 .add_code(ann.as_editor(), &link.name(), code, plan["code_domain"].as_str())
                 .await;
         }
-        world
-            .edit(ann, &link.name(), json!({ "is_active": plan["pause"] == false }))
-            .await
-            .unwrap();
+        let state = json!({ "is_active": plan["pause"] == false, "is_archived": plan["archive"] });
+        world.edit(ann, &link.name(), state).await.unwrap();
     }
     home
 }
@@ -93,7 +91,12 @@ fn after(format: LinkFileFormat, mut link: Link) -> Link {
         (link.options.rules, link.options.variants) = (Vec::new(), Vec::new());
         link.codes.iter_mut().skip(1).for_each(|code| code.is_case_sensitive = true);
     }
-    Link { version: 0, ..link }
+    portable(link)
+}
+
+/// Without what each instance gives a link for itself.
+fn portable(link: Link) -> Link {
+    Link { id: LinkId([0; 12]), updated_at: Timestamp::UNIX_EPOCH, version: 0, ..link }
 }
 
 proptest! {
@@ -107,7 +110,7 @@ proptest! {
                 let (new, file) = (with_domain().await, old.export(format).await);
                 new.import(&file).await.refuses(&[]);
                 let expected = old.links().await.into_iter().map(|link| after(format, link));
-                let found = new.links().await.into_iter().map(|link| Link { version: 0, ..link });
+                let found = new.links().await.into_iter().map(portable);
                 assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "{file}");
                 assert_eq!(old.import(&file).await.summary.created, 0, "{file}");
             }
@@ -207,7 +210,8 @@ async fn a_refused_link_of_a_json_export_is_fixed_as_csv_with_its_rules() {
 #[tokio::test]
 async fn the_csv_export_has_a_column_for_each_field_of_a_link() {
     let in_other_columns = ["codes", "rules", "variants", "card", "earlier_clicks"];
-    let worked_out_again = ["broken", "last_clicked_at", "recent_clicks", "version"];
+    let worked_out_again =
+        ["id", "updated_at", "trashed_at", "broken", "broken_since", "recent_clicks", "version"];
     let home = Home::new().await;
     let link = json!(home.world.alias(&home.ann, "menu").await.unwrap());
     let file = home.export(LinkFileFormat::Csv).await;

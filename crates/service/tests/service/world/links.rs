@@ -1,6 +1,6 @@
 //! Making, editing and listing links, with their fields as JSON.
 
-use model::{Link, LinkPatch, LinkQuery, NewLink};
+use model::{BulkAction, BulkEdit, Link, LinkPatch, LinkQuery, NewLink};
 use serde_json::{Value, json};
 use service::{Member, Result};
 
@@ -51,6 +51,14 @@ impl World {
 pub fn draft(mut fields: Value) -> NewLink {
     fields.as_object_mut().unwrap().entry("long_url").or_insert(json!(OLD));
     serde_json::from_value(fields).unwrap()
+}
+
+pub fn query(fields: Value) -> LinkQuery {
+    serde_json::from_value(fields).unwrap()
+}
+
+pub fn with_tag(action: BulkAction, tag: Option<&str>) -> BulkEdit {
+    BulkEdit { action, tag: tag.map(String::from), expires_at: None }
 }
 
 pub fn patch(fields: Value) -> LinkPatch {

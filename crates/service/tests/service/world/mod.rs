@@ -18,7 +18,7 @@ use store::Store;
 use testkit::{TempStore, TestClock, seeded};
 
 pub use self::{
-    links::{NEW, OLD, draft, patch},
+    links::{NEW, OLD, draft, patch, query, with_tag},
     roles::{Roles, as_operator, enter, operator},
     users::{PASSWORD, client, new_user, token_in},
     visits::{Answer, FIREFOX, VISITOR, answer, go, request_at, visit},

@@ -1,0 +1,205 @@
+//! The walk through a result. Each run reports the whole job, since a link that an earlier run has
+//! changed carries the job's mark.
+
+use std::collections::HashMap;
+
+use model::{BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, count, limits, number};
+use store::{KeyRange, Table};
+use tokio::task::coop::consume_budget;
+
+use super::{BulkJobs, replace::Replacer};
+use crate::{
+    Result,
+    job_store::{Operation, Progress, ResultChange},
+    links::{
+        edit::{Editing, Outcome, changes},
+        query::{Filter, history_key},
+        validate::PatchContext,
+    },
+    policy::checked_url,
+    stored_link::{Details, JobMark, Record},
+};
+
+const LINKS_AT_ONCE: usize = 2000;
+/// A report is one row of the store, so its sample takes no more once it holds this much text.
+const LISTED_BYTES: usize = 256 << 10;
+
+struct Run<'a> {
+    jobs: &'a BulkJobs,
+    change: &'a ResultChange,
+    replacer: Option<Replacer>,
+    filter: Filter,
+    report: ChangeReport,
+}
+
+impl BulkJobs {
+    /// Outside a job it is a dry run.
+    pub(super) async fn run(
+        &self,
+        change: &ResultChange,
+        progress: &Progress,
+    ) -> Result<ChangeReport> {
+        let (id, filter) = (progress.job(), self.link_finder.filter(&change.filter).await?);
+        let (filter, replacer) = match &change.operation {
+            Operation::Edit(_) => (filter, None),
+            Operation::Replace(replace) => (filter, Some(Replacer::new(replace)?)),
+            Operation::Undo { .. } => (filter.anywhere(), None),
+        };
+        let (filter, report) =
+            (filter.or_changed_by(id), ChangeReport { id, ..ChangeReport::default() });
+        let mut run = Run { jobs: self, change, replacer, filter, report };
+        if id.is_some() {
+            progress.set_left(self.link_finder.count(&change.owners, &run.filter).await?).await?;
+        }
+        if let Operation::Edit(edit) = &change.operation
+            && matches!(edit.action, BulkAction::Delete | BulkAction::Erase)
+        {
+            // What an earlier run has erased is no longer there to be counted.
+            (run.report.matched, run.report.changed) = (progress.done(), progress.done());
+        }
+
+        for owner in &change.owners {
+            let mut scan =
+                self.link_finder.scan(KeyRange::under(owner), run.filter.clone(), LINKS_AT_ONCE);
+            while let Some(rows) = scan.next().await? {
+                let mut listed = Vec::new();
+                for row in &rows {
+                    listed.push(Record::read(row)?);
+                    consume_budget().await;
+                }
+                run.take(listed).await?;
+                progress.add(rows.len());
+            }
+        }
+        progress.finish();
+        if let Operation::Undo { links, .. } = change.operation {
+            run.report.matched = links;
+        }
+        Ok(run.report)
+    }
+}
+
+impl Run<'_> {
+    async fn take(&mut self, mut listed: Vec<Record>) -> Result<()> {
+        let (id, BulkJobs { policies, link_validator, link_updater, .. }) =
+            (self.report.id, self.jobs);
+        let is_done = |link: &Record| link.job_mark.is_some_and(|mark| Some(mark.job) == id);
+        // The index spares most links that are not meant a read of their own row.
+        listed.retain(|link| is_done(link) || self.may_be_meant(link));
+        let earlier = self.versions_to_restore(&listed).await?;
+
+        let policy = policies.current().await?;
+        let against = link_validator.patch_context(&policy);
+        let mut edit = |index: usize, link: &mut Record| {
+            if is_done(link) {
+                return Ok(true);
+            }
+            if link.version != listed[index].version && !self.filter.still_passes(link) {
+                return Ok(false);
+            }
+            match (&self.change.operation, &self.replacer) {
+                (Operation::Edit(edit), _) => link.act(edit, &against).map(|()| true),
+                (Operation::Undo { job, .. }, _) if is_as_left_by(link, *job) => {
+                    earlier.get(&link.link.id).map_or(Ok(false), |it| put_back(link, it, &against))
+                }
+                (_, Some(replacer)) => replacer.apply(link, &against),
+                _ => Ok(false),
+            }
+        };
+        let links: Vec<_> = listed.iter().map(|record| record.link.clone()).collect();
+        let editing = Editing { author: &self.change.author, job: id, dry_run: id.is_none() };
+        for outcome in
+            link_updater.change_many(&links, &editing, &mut edit).await?.into_iter().flatten()
+        {
+            let was_done = is_done(&outcome.before);
+            add(&mut self.report, outcome, was_done);
+        }
+        Ok(())
+    }
+
+    fn may_be_meant(&self, link: &Record) -> bool {
+        match (&self.change.operation, &self.replacer) {
+            (Operation::Undo { job, .. }, _) => is_as_left_by(link, *job),
+            (_, Some(replacer)) => {
+                link.details.iter().flat_map(Details::urls).any(|url| replacer.may_match(url))
+            }
+            _ => true,
+        }
+    }
+
+    /// For an undo: the version of each link that came before its present one.
+    async fn versions_to_restore(&self, links: &[Record]) -> Result<HashMap<LinkId, Details>> {
+        let links =
+            links.iter().filter(|_| matches!(self.change.operation, Operation::Undo { .. }));
+        let keys = links.map(|it| history_key(it.link.id, it.version - 1)).collect();
+        let mut earlier = HashMap::new();
+        for row in self.jobs.store.patient().get_many(Table::LinkHistory, keys).await?.values() {
+            let record = Record::read(row)?;
+            earlier.extend(record.details.map(|details| (record.link.id, details)));
+        }
+        Ok(earlier)
+    }
+}
+
+fn is_as_left_by(link: &Record, job: JobId) -> bool {
+    link.job_mark == Some(JobMark { job, version: link.version })
+}
+
+/// A URL that comes back is checked as a new one: its host may have been blocked since.
+fn put_back(
+    link: &mut Record,
+    earlier: &Details,
+    against: &PatchContext<'_>,
+) -> Result<bool, Problem> {
+    for (index, url) in earlier.urls().enumerate() {
+        if !link.details.iter().flat_map(Details::urls).any(|held| held == url) {
+            checked_url(url, against.settings, against.policy)
+                .map_err(|why| why.at(&earlier.field_of_url(index)))?;
+        }
+    }
+    link.details = Some(earlier.clone());
+    Ok(true)
+}
+
+fn add(report: &mut ChangeReport, Outcome { before, after }: Outcome, was_done: bool) {
+    report.matched += 1;
+    match after {
+        Ok(after) if after == before => report.changed += u64::from(was_done),
+        Ok(after) => {
+            report.changed += 1;
+            let room = limits::SAMPLE_CHANGES - report.sample.len();
+            let bytes =
+                || report.sample.iter().map(|it| it.before.len() + it.after.len()).sum::<usize>();
+            if room > 0 && after.details.is_some() && bytes() < LISTED_BYTES {
+                report.sample.extend(changes(&before, &after).into_iter().take(room));
+            }
+        }
+        Err(error) => {
+            report.refused += 1;
+            if report.refused_links.len() < limits::REFUSALS_LISTED {
+                report
+                    .refused_links
+                    .push(BulkFailure { short_code: before.shown_code().name(), error });
+            }
+        }
+    }
+}
+
+pub fn in_words(operation: &Operation, report: &ChangeReport) -> String {
+    let ChangeReport { matched, changed, refused, .. } = *report;
+    let (links, others) = (count(changed, "link"), matched.saturating_sub(changed + refused));
+    let done = match operation {
+        Operation::Edit(_) if matched == refused => "No link was changed".into(),
+        Operation::Edit(edit) => edit.action.outcome(changed, others),
+        Operation::Replace(_) => format!("Changed {links}"),
+        Operation::Undo { .. } if others == 0 => format!("Undid the change to {links}"),
+        Operation::Undo { .. } => format!(
+            "Undid the change to {links}, and left {} edited or erased since",
+            number(others)
+        ),
+    };
+    match refused {
+        0 => done,
+        _ => format!("{done}. {} could not be changed", count(refused, "link")),
+    }
+}
