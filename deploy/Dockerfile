@@ -7,13 +7,14 @@ COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
     cargo build --locked --release --package yourl && cp target/release/yourl /yourl
-RUN mkdir /data
+RUN mkdir /data /backups
 
 # The C library and root certificates, with no shell. Its Debian release must match the builder's.
 FROM gcr.io/distroless/cc-debian13:nonroot
 COPY --from=build /yourl /usr/local/bin/yourl
 # Cloud Run writes to this very folder, and a new Docker volume takes its owner from it.
 COPY --from=build --chown=65532:65532 /data /data
+COPY --from=build --chown=65532:65532 /backups /backups
 USER 65532:65532
 ENV PORT=8080 YOURL_DATA_DIR=/data
 EXPOSE 8080

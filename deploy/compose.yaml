@@ -8,7 +8,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     ports:
-      # To serve other machines, put a proxy that ends TLS in front and set both variables below.
+      # To serve other machines, use https/compose.yaml, or add a proxy and set both variables below.
       - 127.0.0.1:3000:8080
     environment:
       YOURL_BASE_URL: ${YOURL_BASE_URL:-http://localhost:3000}

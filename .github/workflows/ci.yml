@@ -44,7 +44,7 @@ jobs:
         # A fixed Rust, so that a new clippy cannot fail a change that did not cause it.
         run: |
           rustup default 1.96.0
-          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
           echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       - uses: actions/cache@v4
         with:

@@ -19,6 +19,7 @@ spec:
         autoscaling.knative.dev/maxScale: "${MAX_INSTANCES}"
     spec:
       serviceAccountName: yourl-serve@${PROJECT}.iam.gserviceaccount.com
+      # The most that Cloud Run allows.
       containerConcurrency: 1000
       # An import or an export lasts as long as its request, which the default ends at five minutes.
       timeoutSeconds: 3600
@@ -26,7 +27,8 @@ spec:
         - image: ${IMAGE}
           args: [serve]
           ports:
-            - name: http1
+            # Over HTTP/1, Cloud Run gives an instance at most 800 requests a second.
+            - name: h2c
               containerPort: 8080
           resources:
             limits:

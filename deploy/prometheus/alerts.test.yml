@@ -200,3 +200,28 @@ tests:
           - exp_labels: { instance: bad, severity: critical }
             exp_annotations:
               summary: Under 10% of the data folder's disk is free.
+
+  # The clock starts at 0, so "bad" has never made a backup, and "good" makes one each hour.
+  - interval: 1m
+    input_series:
+      - series: 'yourl_last_backup_timestamp_seconds{instance="bad"}'
+        values: 0x200
+      - series: 'yourl_last_backup_timestamp_seconds{instance="good"}'
+        values: 0x59 3600x59 7200x59 10800x20
+      - series: 'yourl_last_backup_timestamp_seconds{instance="daily"}'
+        values: 60x200
+      - series: 'yourl_backup_interval_seconds{instance="bad"}'
+        values: 3600x200
+      - series: 'yourl_backup_interval_seconds{instance="good"}'
+        values: 3600x200
+      - series: 'yourl_backup_interval_seconds{instance="daily"}'
+        values: 86400x200
+    alert_rule_test:
+      - alertname: YourlBackupStale
+        eval_time: 170m
+      - alertname: YourlBackupStale
+        eval_time: 190m
+        exp_alerts:
+          - exp_labels: { instance: bad, severity: warning }
+            exp_annotations:
+              summary: No backup has succeeded for two intervals. The log names the cause.

@@ -91,3 +91,11 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Under 10% of the data folder's disk is free.
+
+      # The timestamp is 0 until the first backup, which the wait leaves time for.
+      - alert: YourlBackupStale
+        expr: time() - yourl_last_backup_timestamp_seconds > 2 * yourl_backup_interval_seconds
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: No backup has succeeded for two intervals. The log names the cause.

@@ -74,6 +74,9 @@ export async function tourAdmin(admin: Admin, deployment: Deployment, onPage: On
   await onPage("admin-blocklist");
   await dialog("admin-load-hosts", button(page, "Load a file").click());
 
+  await admin.show("Server");
+  await onPage("admin-server");
+
   await admin.show("Log");
   await onPage("admin-log");
 

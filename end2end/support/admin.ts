@@ -3,7 +3,7 @@ import { Dashboard, button, link } from "./dashboard.ts";
 
 export const ADMIN = "grace@example.com";
 
-type Tab = "Reports" | "Links" | "Users" | "Workspaces" | "Invitations" | "Domains" | "Blocklist" | "Log";
+type Tab = "Reports" | "Links" | "Users" | "Workspaces" | "Invitations" | "Domains" | "Blocklist" | "Server" | "Log";
 
 /** The admin area. */
 export class Admin extends Dashboard {

@@ -40,12 +40,17 @@ export class Api {
   }
 
   /** The newest hundred. */
-  async links(): Promise<Link[]> {
-    return ((await (await this.succeed("GET", "links?limit=100")).json()) as { links: Link[] }).links;
+  async links(filter: Record<string, string> = {}): Promise<Link[]> {
+    const query = new URLSearchParams({ limit: "100", ...filter });
+    return ((await (await this.succeed("GET", `links?${query}`)).json()) as { links: Link[] }).links;
   }
 
   async edit(code: string, change: Partial<Link>): Promise<void> {
     await this.succeed("PATCH", linkPath(code), change);
+  }
+
+  async trash(code: string): Promise<void> {
+    await this.succeed("POST", `${linkPath(code)}/trash`);
   }
 
   async delete(code: string): Promise<void> {

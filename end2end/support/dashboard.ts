@@ -9,7 +9,11 @@ export const heading = (scope: Page | Locator, name: string) => scope.getByRole(
 /** Opens a collapsed group or a menu by its text. A `<summary>` has no role to find it by. */
 export const expand = (scope: Page | Locator, text: string) => scope.locator("summary", { hasText: text }).click();
 
+export const TRASH = "/app/links?state=trashed";
+
 export const settingsPath = (code: string) => `/app/links/${code}?tab=settings`;
+
+type RowAction = "Edit" | "Duplicate" | "QR code" | "Check now" | "Pause" | "Resume" | "Archive" | "Unarchive" | "Delete" | "Restore" | "Delete for good";
 
 /** The parts of the dashboard, and the steps, that many journeys share. */
 export class Dashboard {
@@ -19,6 +23,8 @@ export class Dashboard {
   readonly tags: Locator;
   readonly search: Locator;
   readonly dialog: Locator;
+  /** The actions on the selected links. */
+  readonly bar: Locator;
 
   constructor(
     readonly page: Page,
@@ -29,6 +35,7 @@ export class Dashboard {
     this.tags = page.getByRole("list", { name: "Tags", exact: true }).locator("a.chip");
     this.search = page.getByRole("searchbox", { name: "Search links" });
     this.dialog = page.getByRole("dialog");
+    this.bar = page.getByRole("toolbar", { name: "Selected links" });
   }
 
   async open(path = "/app/links"): Promise<void> {
@@ -84,9 +91,15 @@ export class Dashboard {
     return this.rows.filter({ has: field(this.page, `Select ${code}`) });
   }
 
-  async act(code: string, action: "Edit" | "Duplicate" | "QR code" | "Pause" | "Resume" | "Delete"): Promise<void> {
+  async act(code: string, action: RowAction): Promise<void> {
     await field(this.page, `Actions for ${code}`).click();
     await this.row(code).locator("details").getByText(action, { exact: true }).click();
+  }
+
+  /** Chooses from the menu of the selection's actions. */
+  async actOnSelection(action: "Set the expiry" | "Archive" | "Unarchive" | "Check now" | "Find and replace"): Promise<void> {
+    await field(this.bar, "More actions").click();
+    await this.bar.getByText(action, { exact: true }).click();
   }
 
   /** Follows a row's short link, which opens in a new tab, and returns the address it led to. */
@@ -118,6 +131,11 @@ export class Dashboard {
 
   async expectToast(text: string): Promise<void> {
     await expect(this.page.getByRole("status", { name: "Notifications" })).toContainText(text);
+  }
+
+  /** Presses Undo in the toast that says `text`. */
+  async undo(text: string): Promise<void> {
+    await button(this.page.locator(".toast", { hasText: text }), "Undo").click();
   }
 
   async paste(text: string): Promise<void> {

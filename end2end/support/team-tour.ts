@@ -61,7 +61,7 @@ export async function tourTeam(app: Dashboard, deployment: Deployment, url: stri
 
   await deployment.run(["member", "set", LONG_SLUG, MEMBER, "--role", "viewer"]);
   await startSession(page.request, url, MEMBER);
-  const viewed = { links: "links", link: `links/${LONG_CODE}`, "link-settings": `links/${LONG_CODE}?tab=settings`, campaigns: "campaigns", import: "import", settings: "settings" };
+  const viewed = { links: "links", link: `links/${LONG_CODE}`, "link-settings": `links/${LONG_CODE}?tab=settings`, trash: "links?state=trashed", replace: "replace", campaigns: "campaigns", import: "import", settings: "settings" };
   for (const [name, path] of Object.entries(viewed)) await visit(`viewer-${name}`, `${ROOT}/${path}`);
 
   await page.goto("about:blank");

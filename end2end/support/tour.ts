@@ -1,8 +1,8 @@
 import { expect, type Locator } from "@playwright/test";
 import type { Api } from "./api.ts";
 import { CampaignBuilder } from "./campaign-builder.ts";
-import { button, field, heading, link, expand, type Dashboard } from "./dashboard.ts";
-import { LONG_CODE, LONG_TAG } from "./samples.ts";
+import { TRASH, button, field, heading, link, expand, type Dashboard } from "./dashboard.ts";
+import { LONG_CODE, LONG_HOST, LONG_TAG } from "./samples.ts";
 
 /** Called with each page and dialog in view. */
 export type OnPage = (name: string) => Promise<void>;
@@ -52,9 +52,9 @@ export async function tourDashboard(app: Dashboard, api: Api, onPage: OnPage): P
   await menu("account-menu", field(page, "Account"));
   await dialog("qr-code", app.act(LONG_CODE, "QR code"));
   await field(page, `Select ${LONG_CODE}`).check();
-  const bar = page.getByRole("toolbar");
-  await dialog("tag-links", button(bar, "Tag").click());
-  await dialog("delete-links", button(bar, "Delete").click());
+  await dialog("tag-links", button(app.bar, "Tag").click());
+  await menu("selection-menu", field(app.bar, "More actions"));
+  await dialog("expire-links", app.actOnSelection("Set the expiry"));
   await field(app.builder, "Destination URL").fill((await api.link(LONG_CODE)).long_url);
   await expect(app.builder.getByText("You already have a link")).toBeVisible();
   await expand(app.builder, "Options");
@@ -74,7 +74,9 @@ export async function tourDashboard(app: Dashboard, api: Api, onPage: OnPage): P
   await expect(app.section("Referrers")).toBeVisible();
   await onPage("link");
   await dialog("share-report", button(page, "Share").click());
-  await dialog("delete-link", button(page, "Delete").click());
+
+  await tourTrash(app, onPage, dialog);
+  await tourReplace(app, onPage);
 
   await app.goTo("Analytics");
   await expand(page, "Show as a table");
@@ -121,6 +123,42 @@ export async function tourDashboard(app: Dashboard, api: Api, onPage: OnPage): P
     await page.goto(path);
     await onPage(name);
   }
+}
+
+/** Begins on the long link's page, and leaves that link restored. */
+async function tourTrash(app: Dashboard, onPage: OnPage, dialog: OnDialog): Promise<void> {
+  const { page } = app;
+  await button(page, "Delete").click();
+  await expect(heading(page, "Links")).toBeVisible();
+  await expect(button(page, "Undo")).toBeVisible();
+  await onPage("undo-delete");
+  await app.open(TRASH);
+  await field(page, `Select ${LONG_CODE}`).check();
+  await onPage("trash");
+  await dialog("delete-links", button(app.bar, "Delete for good").click());
+
+  await app.open(`/app/links/${LONG_CODE}`);
+  await onPage("link-in-trash");
+  await dialog("delete-link", button(page, "Delete for good").click());
+  await button(page, "Restore").click();
+  await expect(button(page, "Pause")).toBeVisible();
+}
+
+/** Undoes its change. */
+async function tourReplace(app: Dashboard, onPage: OnPage): Promise<void> {
+  const { page } = app;
+  await app.open("/app/replace");
+  await onPage("replace");
+  await field(page, "Find").fill("example.com");
+  await field(page, "Replace with").fill(LONG_HOST);
+  await button(page, "Preview").click();
+  await expect(page.getByRole("list", { name: "Changes" })).toBeVisible();
+  await onPage("replace-preview");
+  await page.getByRole("button", { name: /^Change \d+ links$/ }).click();
+  await expect(button(page, "Undo")).toBeVisible();
+  await onPage("replace-report");
+  await button(page, "Undo").click();
+  await expect(app.section("Result")).toContainText("Undid the change");
 }
 
 async function tourSharing(app: Dashboard, api: Api, onPage: OnPage, dialog: OnDialog): Promise<void> {

@@ -1,4 +1,4 @@
-import { button, field, heading } from "../support/dashboard.ts";
+import { TRASH, button, field, heading } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("a shift-clicked range is tagged, paused, resumed and deleted", async ({ app, api, page }) => {
@@ -28,27 +28,38 @@ test("a shift-clicked range is tagged, paused, resumed and deleted", async ({ ap
   expect(await api.visit("three")).toBe(302);
 
   await button(bar, "Delete").click();
-  await button(app.dialog, "Cancel").click();
-  await button(bar, "Delete").click();
-  await expect(heading(app.dialog, "Delete 3 links?")).toBeVisible();
-  await button(app.dialog, "Delete").click();
+  await app.expectToast("Moved 3 links to the trash");
   await app.expectCodes(["one", "five"]);
   await expect(bar).toBeHidden();
 
   await app.act("one", "Pause");
   await expect(app.row("one").getByText("Paused")).toBeVisible();
   await app.act("one", "Delete");
-  await button(app.dialog, "Delete").click();
   await app.expectCodes(["five"]);
+
+  await app.open(TRASH);
+  await field(page, "Select two").click();
+  await field(page, "Select four").click({ modifiers: ["Shift"] });
+  await button(bar, "Delete for good").click();
+  await button(app.dialog, "Cancel").click();
+  await button(bar, "Delete for good").click();
+  await expect(heading(app.dialog, "Delete 3 links for good?")).toBeVisible();
+  await button(app.dialog, "Delete for good").click();
+  await app.expectToast("Deleted 3 links for good");
+  await app.expectCodes(["one"]);
+  await expect(bar).toBeHidden();
 });
 
 test("Back closes the question about a selection", async ({ app, api, page }) => {
-  for (const code of ["two", "one"]) await api.shorten(code);
-  await app.open();
+  for (const code of ["two", "one"]) {
+    await api.shorten(code);
+    await api.trash(code);
+  }
+  await app.open(TRASH);
   await app.search.fill("two");
   await app.expectCodes(["two"]);
   await field(page, "Select two").check();
-  await button(page.getByRole("toolbar", { name: "Selected links" }), "Delete").click();
+  await button(app.bar, "Delete for good").click();
   await expect(app.dialog).toBeVisible();
   await page.goBack();
   await expect(app.dialog).toBeHidden();

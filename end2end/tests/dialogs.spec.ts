@@ -3,7 +3,7 @@
 import type { ElementHandle, Locator, Page, Request } from "@playwright/test";
 import { EMAIL, PASSWORD } from "../support/account.ts";
 import { ADMIN_TOUR_OPTIONS } from "../support/admin-tour.ts";
-import { button, field } from "../support/dashboard.ts";
+import { TRASH, button, field } from "../support/dashboard.ts";
 import { ACME, expect, test } from "../support/fixtures.ts";
 import { unusedProvider } from "../support/team-tour.ts";
 import { beginTwoStep, finishTwoStep } from "../support/two-step.ts";
@@ -12,16 +12,17 @@ test.use({ contextOptions: { reducedMotion: "reduce" } });
 
 // An image is sent as it is chosen, so choosing one is an action.
 const FIELDS = ":is(input, select, textarea):not([type=hidden], [hidden], [readonly], :disabled, [accept^=image])";
+const SCRIBBLES: Record<string, string> = { email: "left@example.com", url: "https://left.example/", number: "7", color: "#123456", "datetime-local": "2099-03-01T09:00" };
 const REFUSAL = "Refused by the test.";
 /** The walk finds dialogs by itself. These show that it still reaches each page and state that has one. */
-const KNOWN = `shortcuts qr-code tag-links delete-links delete-link remove-code unsaved-edits rename-tag delete-tag revoke-key delete-account
+const KNOWN = `shortcuts qr-code tag-links expire-links delete-links delete-link remove-code unsaved-edits rename-tag delete-tag revoke-key delete-account
   reports-block links-block users-edit users-suspend users-hand-over users-erase invitations-create invitations-revoke
   domains-add domains-save domains-remove blocklist-add blocklist-load users-verify two-step-off
   members-invite members-renew members-revoke members-role members-remove own-create own-rename own-leave own-delete
   workspaces-tier workspaces-member workspaces-suspend workspaces-delete
   presets-add presets-save presets-delete sharing-share sharing-revoke apps-save`.split(/\s+/);
 
-const isWrite = (request: Request) => request.method() !== "GET" && !/\/api\/fn\/(list|view|check|has)_/.test(request.url());
+const isWrite = (request: Request) => request.method() !== "GET" && !/\/api\/fn\/(list|view|count|check(?!_links)|has)_/.test(request.url());
 
 const EXITS: Record<string, (dialog: Locator, cancel: Locator) => Promise<void>> = {
   Cancel: (_, cancel) => cancel.click(),
@@ -51,7 +52,7 @@ async function scribble(dialog: Locator): Promise<void> {
       await control.selectOption({ index: await control.evaluate((select: HTMLSelectElement) => (select.selectedIndex + 1) % select.length) });
     } else if (type === "file") await control.setInputFiles({ name: "hosts", mimeType: "text/plain", buffer: Buffer.from("left.example") });
     else if (type === "checkbox" || type === "radio") await control.click();
-    else await control.fill({ email: "left@example.com", url: "https://left.example/", number: "7", color: "#123456" }[type] ?? "left.example");
+    else await control.fill(SCRIBBLES[type] ?? "left.example");
   }
 }
 
@@ -112,6 +113,8 @@ test.describe(() => {
     await deployment.run(["user", "set", EMAIL, "--admin", "true"]);
     await deployment.run(["user", "add", "lin@example.com"]);
     await deployment.run(["domain", "add", "go.example.org"]);
+    await api.shorten("old");
+    await api.trash("old");
     await api.shorten("menu", { tags: ["food"] });
     expect((await api.send("POST", "links/menu/codes", { alias: "carte" })).ok).toBe(true);
     expect((await api.send("POST", "shares", { tag: "food" })).ok).toBe(true);
@@ -135,7 +138,7 @@ test.describe(() => {
     await finishTwoStep(app, await beginTwoStep(app));
 
     const stored = async () => {
-      const paths = ["links", "tags", "shares", "admin/domains", "admin/reports", "admin/blocklist", "admin/log"];
+      const paths = ["links", "links?state=trashed", "tags", "shares", "admin/domains", "admin/reports", "admin/blocklist", "admin/log"];
       const replies = await Promise.all(paths.map((path) => api.send("GET", path)));
       expect(replies.map((reply) => reply.status)).toEqual(paths.map(() => 200));
       const lists = [["workspace", "list"], ["member", "list", "acme"]].map((command) => deployment.run(command));
@@ -145,6 +148,24 @@ test.describe(() => {
 
     // The one that no button opens has the next test.
     const tried = new Set(["sign-in-again"]);
+    const tryEach = async (controls: Locator) => {
+      for (const control of await controls.elementHandles()) {
+        const id = await tryButton(control);
+        if (id === undefined) continue;
+        if (tried.has(id)) await page.keyboard.press("Escape");
+        else await test.step(id, () => leaveEveryWay(page, () => tryButton(control)));
+        tried.add(id);
+      }
+    };
+    const tryButtons = async () => {
+      for (const row of await page.getByRole("checkbox", { name: /^Select / }).all()) await row.check();
+      await tryEach(page.locator("button:not(dialog *, nav[aria-label=Link] ~ [hidden] *, form button:not([type=button]))"));
+    };
+    // First, since every list and every link's page holds a question that opens only in the trash.
+    for (const path of [TRASH, "/app/links/old"]) {
+      await app.open(path);
+      await tryButtons();
+    }
     const pages = new Set(["/app/links"]);
     for (const path of pages) {
       await app.open(path);
@@ -154,19 +175,9 @@ test.describe(() => {
         if (/\/links\/./.test(found)) pages.add(`${found}?tab=settings`);
         pages.add(found);
       }
-      for (const row of await page.getByRole("checkbox", { name: /^Select / }).all()) await row.check();
+      await tryButtons();
 
       const untried = async () => (await page.locator("dialog").evaluateAll((all) => all.map(({ id }) => id))).filter((id) => !tried.has(id));
-      const tryEach = async (controls: Locator) => {
-        for (const control of await controls.elementHandles()) {
-          const id = await tryButton(control);
-          if (id === undefined) continue;
-          if (tried.has(id)) await page.keyboard.press("Escape");
-          else await test.step(id, () => leaveEveryWay(page, () => tryButton(control)));
-          tried.add(id);
-        }
-      };
-      await tryEach(page.locator("button:not(dialog *, nav[aria-label=Link] ~ [hidden] *, form button:not([type=button]))"));
       // A page may also ask before it is left with something typed.
       if ((await untried()).length > 0) {
         await page.locator("main form").getByRole("textbox").first().fill("https://left.example/");

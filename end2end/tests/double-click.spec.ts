@@ -58,11 +58,15 @@ test("the second half of a double click does not press what has taken the button
   await app.open("/app/links/menu");
   const sent = requestsTo(page, "set_active");
   await slowDoubleClick(button(page, "Pause"), () => expect(button(page, "Resume")).toBeVisible());
-  await slowDoubleClick(button(page, "Delete"), () => expect(app.dialog).toBeVisible());
+  await api.trash("menu");
+  await app.reload();
+  const changed = requestsTo(page, "change_link");
+  await slowDoubleClick(button(page, "Delete for good"), () => expect(app.dialog).toBeVisible());
   await expect(app.dialog).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(app.dialog).toBeHidden();
-  expect(sent).toHaveLength(1);
+  await slowDoubleClick(button(page, "Restore"), () => expect(button(page, "Resume")).toBeVisible());
+  expect([sent.length, changed.length]).toEqual([1, 1]);
 });
 
 test("a second press just after a fast answer is ignored, and a new entry is not", async ({ app, page }) => {
@@ -106,4 +110,11 @@ test("a double click on a button of the bulk bar sends once", async ({ app, api,
   await button(page.getByRole("toolbar"), "Pause").dblclick();
   await expect(app.row("menu")).toContainText("Paused");
   expect(sent).toHaveLength(1);
+
+  const undone = requestsTo(page, "undo_change");
+  await button(app.bar, "Delete").dblclick();
+  await app.expectCodes([]);
+  await button(page, "Undo").dblclick();
+  await app.expectCodes(["menu"]);
+  expect([sent.length, undone.length]).toEqual([2, 1]);
 });

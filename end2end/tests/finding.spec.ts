@@ -52,7 +52,6 @@ test("every way back leads to the list's filter, page and place", async ({ app, 
   await expect(page).toHaveTitle("item-110 · YouRL");
   await app.stopPolling();
   await button(page, "Delete").click();
-  await button(app.dialog, "Delete").click();
   await expect(page).toHaveURL(address);
   await expect.poll(scrolled).toBe(place);
 

@@ -38,14 +38,25 @@ test("in Firefox, a newcomer makes a link, sees its click, edits it, and deletes
   await shows("::-p-text(Changed the destination)");
   expect(await visit()).toBe(`${destination}/second`);
 
+  await press("Delete");
+  await shows("::-p-text(No links yet)");
+  expect(await visit()).toBeNull();
+
+  await page.goto(`${server.url}/app/links/menu?tab=settings`);
+  await shows("body[data-hydrated]");
   await page.locator("[command=show-modal][commandfor=delete-link]").click();
   await shows("dialog[open]");
   await page.keyboard.press("Enter");
   await page.waitForSelector("dialog[open]", { hidden: true });
+  await press("Restore");
+  await shows("main button::-p-text(Pause)");
   expect(await visit()).toBe(`${destination}/second`);
 
-  await page.locator("[command=show-modal][commandfor=delete-link]").click();
-  await press("Delete", "dialog[open]");
-  await shows("::-p-text(No links yet)");
+  await press("Delete");
+  await page.locator("main a::-p-text(Trash)").click();
+  await page.locator("[aria-label='Select menu']").click();
+  await press("Delete for good", "[role=toolbar]");
+  await press("Delete for good", "dialog[open]");
+  await shows("::-p-text(The trash is empty)");
   expect(await visit()).toBeNull();
 });

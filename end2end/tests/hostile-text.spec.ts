@@ -30,6 +30,10 @@ for (const javaScriptEnabled of [false, true]) {
           await expect(field(page, "Note")).toHaveValue(TEXT);
           await expect(field(page, "Tags")).toHaveValue(TAG);
         },
+        [`/app/replace?q=${given}&mode=text&find=example&replace=${given}`]: async () => {
+          await expect(field(page, "Replace with")).toHaveValue(TEXT);
+          await expect(page.getByText("Only in these links")).toContainText(TEXT);
+        },
         "/app/tags": () => expect(link(page, TAG)).toBeVisible(),
         "/app/stats": () => expect(app.section("Top links")).toContainText(TEXT),
         [`/app/stats?tag=${encodeURIComponent(TAG)}`]: () => expect(app.section("Tags")).toContainText(TAG),

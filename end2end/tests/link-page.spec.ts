@@ -42,7 +42,6 @@ test("a link is edited, restored from its history, paused and deleted", async ({
   await expect(button(page, "Resume")).toBeVisible();
   expect(await api.visit("moving")).toBe(410);
   await button(page, "Delete").click();
-  await button(app.dialog, "Delete").click();
   await expect(page.getByText("No links yet")).toBeVisible();
 });
 

@@ -289,9 +289,13 @@ test("a viewer is offered nothing that changes links or members", async ({ acme,
   await acme.shorten("menu", { tags: ["food"] });
   await acme.edit("menu", { long_url: "https://example.com/newer" });
   await acme.send("POST", "links/menu/codes", { alias: "carte" });
+  await acme.shorten("old");
+  await acme.trash("old");
   const [owner, viewer] = [await colleague(BO, "owner"), await colleague(CY, "viewer")];
   const controls: Record<string, (main: Locator) => Locator[]> = {
-    links: (main) => [button(main, "Shorten"), field(main, "Select menu"), field(main, "Select all on this page"), link(main, "Edit"), link(main, "Duplicate"), button(main, "Pause"), button(main, "Delete")],
+    links: (main) => [button(main, "Shorten"), field(main, "Select menu"), field(main, "Select all on this page"), link(main, "Edit"), link(main, "Duplicate"), link(main, "Find and replace"), ...["Check now", "Pause", "Archive", "Delete"].map((name) => button(main, name))],
+    "links/old": (main) => [button(main, "Restore"), button(main, "Delete for good")],
+    replace: (main) => [field(main, "Find"), button(main, "Preview")],
     "links/menu?tab=settings": (main) => ["Pause", "Delete", "Save changes", "Remove carte", "Restore example.com/menu"].map((name) => button(main, name)).concat(field(main, "Another code")),
     tags: (main) => [button(main, "Rename food"), button(main, "Delete food"), field(main, "Colour of food")],
     "campaigns?name=spring&pages=example.com&preset=Poster": (main) => [button(main, "New preset"), button(main, "Create 1 link")],

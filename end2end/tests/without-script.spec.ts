@@ -28,7 +28,7 @@ test("a newcomer goes from the first run to a counted click, and signs out and i
   await expect(guest.rows).toHaveCount(1);
 });
 
-test("a link is searched for, edited, paused and deleted", async ({ app, api, page }) => {
+test("a link is searched for, edited, paused, deleted, restored and erased", async ({ app, api, page }) => {
   await api.shorten("report", { title: "Yearly figures" });
   await api.shorten("other");
   await app.open();
@@ -47,11 +47,17 @@ test("a link is searched for, edited, paused and deleted", async ({ app, api, pa
   expect(await api.visit("report")).toBe(410);
 
   await button(page, "Delete").click();
+  await expect(page.getByText("This link is in the trash")).toBeVisible();
+  await button(page, "Restore").click();
+  await button(page, "Delete").click();
+  await button(page, "Delete for good").click();
   await button(app.dialog, "Cancel").click();
   await expect(app.dialog).toBeHidden();
-  await button(page, "Delete").click();
-  await button(app.dialog, "Delete").click();
+  await button(page, "Delete for good").click();
+  await button(app.dialog, "Delete for good").click();
   await expect(heading(page, "Links")).toBeVisible();
+  await expect(page.getByText("The trash is empty")).toBeVisible();
+  await link(page, "Show all links").click();
   await app.expectCodes(["other"]);
 });
 

@@ -57,8 +57,9 @@ impl From<Job> for PastChange {
 /// `query` is the page's own: a list's filters, with `find`, `replace` and `mode`, or else `job`.
 #[server(prefix = "/api/fn", endpoint = "view_replace", input = Json)]
 pub async fn view_replace(query: String) -> Result<ReplaceView, Failure> {
-    let (service, caller) = PageRequest::signed_in().await?;
     let (filter, replace) = read(&query);
+    // A preview costs as much as a change, so it counts as one.
+    let (service, caller) = if replace.is_some() { PageRequest::writing().await? } else { PageRequest::signed_in().await? };
     let (mut report, mut problem, mut job) = (None, None, None);
     if let Some((_, id)) = query_pairs(&query).find(|(name, _)| name == "job") {
         let missing = |_| Problem::new(model::ProblemCode::NotFound, "There is no such change.");

@@ -121,11 +121,15 @@ async fn stats(service: &Service, caller: &Member, fields: &Fields) -> Result<An
 /// `shorturl` holds a short URL, or only its code.
 async fn named_link(service: &Service, caller: &Member, fields: &Fields) -> Result<Link> {
     let text = fields.get("shorturl").unwrap_or_default().trim();
-    let Some(url) = web_url(text) else { return service.link_finder.get(caller, text).await };
-    // In a path a plus is a plus.
-    let path = url.path().trim_start_matches('/').replace('+', "%2B");
-    let domain = url.host_str().filter(|_| !same_site(&url, &service.settings.base_url));
-    service.link_finder.get(caller, &link_name(&decode_component(&path), domain)).await
+    let name = web_url(text).map_or(text.to_owned(), |url| {
+        // In a path a plus is a plus.
+        let path = url.path().trim_start_matches('/').replace('+', "%2B");
+        let domain = url.host_str().filter(|_| !same_site(&url, &service.settings.base_url));
+        link_name(&decode_component(&path), domain)
+    });
+    // YOURLS has no trash, so to its clients such a link is deleted.
+    let link = Some(service.link_finder.get(caller, &name).await?).filter(|it| it.trashed_at.is_none());
+    link.ok_or_else(|| service::Error::new(model::ProblemCode::NotFound, "That link is in the trash."))
 }
 
 fn web_url(text: &str) -> Option<Url> {

@@ -34,9 +34,9 @@ impl DestinationChecks {
         let (workspace, owners) = (caller.workspace().id, caller.workspace().owners());
         let links =
             self.link_finder.count(&owners, &self.link_finder.filter(&filter).await?).await?;
-        if !(1..=limits::LINKS_IN_A_CHECK).contains(&links) {
+        if links == 0 { return Err(Error::new(ProblemCode::InvalidInput, "There is no link to check. Those in the trash are not checked.")); } if links > limits::LINKS_IN_A_CHECK {
             let detail = format!(
-                "Check 1 to {} links at a time. These are {}.",
+                "Check up to {} links at a time. These are {}.",
                 number(limits::LINKS_IN_A_CHECK),
                 number(links)
             );

@@ -35,7 +35,7 @@ impl DestinationChecks {
     pub async fn recheck(&self, fetcher: &Fetcher) -> Result<()> {
         let Some(mut round) = self.claim_round().await? else { return Ok(()) };
         let visits = Cache::new(HOSTS_REMEMBERED);
-        while let Some(range) = round.ahead() {
+        let was_on = self.switches().await?.destinations; while let Some(range) = round.ahead() { if was_on && !self.switches().await?.destinations { return Ok(()); }
             let rows = self.store.patient().scan(Table::LinkTotals, range, LINKS_AT_ONCE).await?;
             let findings =
                 visit(fetcher, &visits, &self.due(&rows).await?, &Progress::default()).await;

@@ -1,6 +1,6 @@
 //! Each kind of job, with all that is needed to take it up again.
 
-use model::{BulkEdit, JobId, JobKind, LinkQuery, Replace, UserId, WorkspaceId};
+use model::{BulkEdit, JobId, JobKind, LinkQuery, Replace, Timestamp, UserId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
 /// It is stored as JSON, so the names of variants and fields must not change.
@@ -20,12 +20,12 @@ pub enum Task {
 pub struct ResultChange {
     pub owners: Vec<WorkspaceId>,
     pub filter: LinkQuery,
-    pub operation: Operation,
+    pub operation: Operation, pub began_at: Timestamp,
     /// For the links' history.
     pub author: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
     Edit(BulkEdit),

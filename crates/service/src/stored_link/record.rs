@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use model::{JobId, LinkId, Timestamp, UserId, WorkspaceId};
+use model::{JobId, LinkId, Problem, ProblemCode, Timestamp, UserId, WorkspaceId};
 use store::{Fields, Row, Version};
 
 use super::{
@@ -205,6 +205,11 @@ impl Record {
 
     pub fn is_trashed(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.trashed_at.is_some())
+    }
+
+    pub fn require_out_of_trash(&self) -> Result<(), Problem> {
+        let detail = "This link is in the trash. Restore it first.";
+        if self.is_trashed() { Err(Problem::new(ProblemCode::EditConflict, detail)) } else { Ok(()) }
     }
 
     pub fn max_clicks(&self) -> Option<u64> {

@@ -27,6 +27,8 @@ use crate::{
     roles::{Editor, Member},
 };
 
+const ANOTHER: &str = "Another change to many links";
+
 #[derive(Clone)]
 pub struct BulkJobs {
     pub(crate) store: Store,
@@ -49,7 +51,8 @@ impl BulkJobs {
     ) -> Result<StartedJob> {
         let edit = checked_edit(edit, self.context.now())?;
         let (title, text) = (edit.action.doing(), edit.action.done("all the links of a list"));
-        self.start(caller, change(caller, filter, Operation::Edit(edit)), title.into(), text).await
+        self.start(caller, self.change(caller, filter, Operation::Edit(edit)), title.into(), text)
+            .await
     }
 
     /// Unless the filter names a state, it covers archived links too, since they still redirect.
@@ -66,7 +69,7 @@ impl BulkJobs {
             shortened(&replace.find),
             shortened(&replace.replace)
         );
-        let change = change(caller, filter.or_all_states(), Operation::Replace(replace));
+        let change = self.change(caller, filter.or_all_states(), Operation::Replace(replace));
         self.start(caller, change, title, "Replaced a part of links' destinations".into()).await
     }
 
@@ -78,7 +81,7 @@ impl BulkJobs {
         filter: LinkQuery,
         replace: Replace,
     ) -> Result<ChangeReport> {
-        let change = change(caller, filter.or_all_states(), Operation::Replace(replace));
+        let change = self.change(caller, filter.or_all_states(), Operation::Replace(replace));
         self.run(&change, &Progress::default()).await
     }
 
@@ -88,7 +91,7 @@ impl BulkJobs {
     pub async fn undo(&self, caller: &Editor, job: JobId) -> Result<StartedJob> {
         let links = self.report(caller.member(), job).await?.changed;
         let title = format!("Undoing: {}", self.jobs.get(caller.member(), job).await?.title);
-        let change = change(caller, LinkQuery::default(), Operation::Undo { job, links });
+        let change = self.change(caller, LinkQuery::default(), Operation::Undo { job, links });
         self.start(caller, change, title, "Undid a change to many links".into()).await
     }
 
@@ -126,6 +129,17 @@ impl BulkJobs {
         })
     }
 
+    fn change(&self, caller: &Editor, filter: LinkQuery, operation: Operation) -> ResultChange {
+        let (filter, owners) = (LinkQuery { cursor: None, ..filter }, caller.workspace().owners());
+        ResultChange {
+            owners,
+            filter,
+            operation,
+            began_at: self.context.now(),
+            author: caller.signature(),
+        }
+    }
+
     async fn start(
         &self,
         caller: &Editor,
@@ -136,8 +150,15 @@ impl BulkJobs {
         self.link_finder.filter(&change.filter).await?;
         let (workspace, task) =
             (caller.workspace().id, Task::ChangeLinks(Box::new(change.clone())));
+        // A client that has lost its answer asks again, and must not have the change made twice.
+        for (id, running) in self.jobs.running_tasks(workspace).await? {
+            let Task::ChangeLinks(running) = running else { continue };
+            if (&running.filter, &running.operation) != (&change.filter, &change.operation) {
+                return Err(unfinished(ANOTHER));
+            }
+            let task = Task::ChangeLinks(running.clone()); return Ok(self.jobs.claim(workspace, id, &task, title).await?.begin(self.work(*running)));
+        }
         let id = self.jobs.new_id(workspace).await?;
-        self.require_alone(workspace, id).await?;
         let job = self.jobs.claim(workspace, id, &task, title).await?;
         // Of two that are stored at once, at least one now sees the other.
         if let Err(clash) = self.require_alone(workspace, id).await {
@@ -152,19 +173,9 @@ impl BulkJobs {
     async fn require_alone(&self, workspace: WorkspaceId, own: JobId) -> Result<()> {
         let running = self.jobs.running_tasks(workspace).await?;
         match running.iter().any(|(id, task)| *id != own && matches!(task, Task::ChangeLinks(_))) {
-            true => Err(unfinished("Another change to many links")),
+            true => Err(unfinished(ANOTHER)),
             false => Ok(()),
         }
-    }
-}
-
-fn change(caller: &Editor, filter: LinkQuery, operation: Operation) -> ResultChange {
-    let filter = LinkQuery { cursor: None, ..filter };
-    ResultChange {
-        owners: caller.workspace().owners(),
-        filter,
-        operation,
-        author: caller.signature(),
     }
 }
 

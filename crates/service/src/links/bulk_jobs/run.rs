@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use model::{BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, count, limits, number};
+use model::{BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, Timestamp, count, limits, number};
 use store::{KeyRange, Table};
 use tokio::task::coop::consume_budget;
 
@@ -94,7 +94,7 @@ impl Run<'_> {
             if is_done(link) {
                 return Ok(true);
             }
-            if link.version != listed[index].version && !self.filter.still_passes(link) {
+            let has_left = link.version != listed[index].version && !self.filter.still_passes(link); if has_left || came_after(link, self.change.began_at) {
                 return Ok(false);
             }
             match (&self.change.operation, &self.replacer) {
@@ -141,6 +141,13 @@ impl Run<'_> {
     }
 }
 
+/// Whoever started the job has not seen such a link in the list, or in the trash.
+fn came_after(link: &Record, start: Timestamp) -> bool {
+    // A new link's time can be up to a second ahead, to keep links in order.
+    let is_new = link.version == 1 && link.updated_at.duration_since(start).as_millis() > 1000;
+    is_new || link.details.as_ref().is_some_and(|details| details.trashed_at > Some(start))
+}
+
 fn is_as_left_by(link: &Record, job: JobId) -> bool {
     link.job_mark == Some(JobMark { job, version: link.version })
 }
@@ -157,7 +164,8 @@ fn put_back(
                 .map_err(|why| why.at(&earlier.field_of_url(index)))?;
         }
     }
-    link.details = Some(earlier.clone());
+    // Back in the trash, it gets its whole time there again.
+link.details = Some(Details { trashed_at: earlier.trashed_at.map(|_| against.now), ..earlier.clone() });
     Ok(true)
 }
 

@@ -49,13 +49,3 @@ impl LinkUpdater {
     }
 }
 
-impl Record {
-    pub(super) fn require_out_of_trash(&self) -> Result<(), Problem> {
-        let detail = "This link is in the trash. Restore it first.";
-        if self.is_trashed() {
-            Err(Problem::new(ProblemCode::EditConflict, detail))
-        } else {
-            Ok(())
-        }
-    }
-}
