@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use model::{Membership, SignInMethods, Timestamp, User};
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, paths};
+use crate::{Brand, Outcome, paths};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Boot {
@@ -16,6 +16,7 @@ pub struct Boot {
     /// The addresses of the workspace's members, if it is shared.
     pub members: Vec<String>,
     pub methods: SignInMethods,
+    pub brand: Option<Brand>,
     /// With no slash at its end.
     pub base_url: String,
     /// The browser's time zone, once it has told us.

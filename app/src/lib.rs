@@ -4,6 +4,7 @@
 
 mod address;
 mod boot;
+mod brand;
 mod browser;
 mod calls;
 mod components;
@@ -26,6 +27,7 @@ mod utm;
 mod visitor_pages;
 
 pub use boot::Boot;
+pub use brand::Brand;
 pub use failure::Failure;
 pub use outcome::Outcome;
 pub use routes::App;

@@ -11,7 +11,7 @@ use leptos_router::{
 };
 
 use crate::{
-    Boot,
+    Boot, Brand,
     components::Toasts,
     layout::Dashboard,
     pages::{lazy::lazy_page, links::LinksPage, not_found::NotFound},
@@ -28,8 +28,10 @@ pub fn App() -> impl IntoView {
         ui.is_hydrated.set(true);
         document().body().map(|body| body.set_attribute("data-hydrated", ""));
     });
-    let title =
-        |page: String| if page.is_empty() { "YouRL".into() } else { format!("{page} · YouRL") };
+    let name = Brand::get().map_or_else(|| "YouRL".to_owned(), |brand| brand.name);
+    let title = move |page: String| {
+        if page.is_empty() { name.clone() } else { format!("{page} · {name}") }
+    };
     view! {
         <Title formatter=title />
         <Router>

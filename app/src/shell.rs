@@ -5,7 +5,7 @@ use leptos::{nonce::use_nonce, prelude::*};
 use leptos_axum::ResponseOptions;
 use leptos_meta::MetaTags;
 
-use crate::App;
+use crate::{App, Brand};
 
 /// Runs before the first paint: applies the chosen theme, so that there is no flash, and tells
 /// the server the browser's time zone.
@@ -93,11 +93,15 @@ fn hydration_script(assets: &str) -> String {
 
 #[component]
 pub(crate) fn Head(assets: &'static str) -> impl IntoView {
+    let (icon, kind) = match Brand::get().and_then(|brand| brand.logo) {
+        Some(logo) => (logo, None),
+        None => ("/app/favicon.svg".into(), Some("image/svg+xml")),
+    };
     view! {
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta name="color-scheme" content="light dark" />
-        <link rel="icon" type="image/svg+xml" href="/app/favicon.svg" />
+        <link rel="icon" type=kind href=icon />
         <link rel="stylesheet" href=format!("{assets}/app.css") />
     }
 }

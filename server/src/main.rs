@@ -3,21 +3,24 @@
 #![recursion_limit = "256"]
 
 mod api;
+mod backups;
 mod cli;
 mod connections;
 mod http_core;
 mod logs;
+mod machine;
 mod metrics;
 mod proxies;
 mod redirect;
 mod router;
+mod tls;
 mod web;
 mod wiring;
 mod yourls;
 
 use std::{io::Write, process::ExitCode, time::Duration};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -27,7 +30,16 @@ fn main() -> ExitCode {
     if std::env::var_os("MIMALLOC_PURGE_DELAY").is_none() {
         mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     }
-    let cli = cli::Cli::parse();
+    let origins = match cli::config::load(&cli::Cli::command()) {
+        Ok(origins) => origins,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            return ExitCode::from(2);
+        }
+    };
+    // Made again, since a command reads the variables as it is made.
+    let matches = cli::Cli::command().get_matches();
+    let cli = cli::Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ends_in_json = cli.is_long_running() && cli.log_format.is_json();
 
     let outcome = runtime().map_err(anyhow::Error::from).and_then(|runtime| {
@@ -35,7 +47,7 @@ fn main() -> ExitCode {
             runtime.block_on(async { cli.is_long_running().then(logs::Traces::start).transpose() });
         let (traces, layer) = traces?.flatten().unzip();
         logs::start(&cli.log, cli.log_format, layer);
-        let outcome = runtime.block_on(cli.run());
+        let outcome = runtime.block_on(cli.run(&matches, &origins));
         drop(traces);
         runtime.shutdown_timeout(Duration::from_millis(500));
         outcome

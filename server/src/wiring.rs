@@ -58,6 +58,9 @@ impl Backends {
                 self.store.capabilities().is_shared || own.is_some() || !self.is_being_served(),
                 "an older yourl is serving this data folder: restart the server with this version first"
             );
+            if self.embedded_database().is_some() {
+                crate::backups::before_upgrade(self).await?;
+            }
             store.patient().upgrade(random().u64()).await.context("--store")?;
         }
         Ok((store, format))
@@ -261,6 +264,11 @@ impl Backends {
             self.store_replica.as_deref().map(config).transpose().context("--store-replica")?;
         store::Postgres::connect(&config(url).context("--store")?, replica.as_ref())
             .context("--store")
+    }
+
+    /// The store's file, if it is in the data folder.
+    pub fn embedded_database(&self) -> Option<PathBuf> {
+        (!self.store.capabilities().is_shared).then(|| self.database())
     }
 
     fn database(&self) -> PathBuf {

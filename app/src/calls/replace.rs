@@ -59,7 +59,11 @@ impl From<Job> for PastChange {
 pub async fn view_replace(query: String) -> Result<ReplaceView, Failure> {
     let (filter, replace) = read(&query);
     // A preview costs as much as a change, so it counts as one.
-    let (service, caller) = if replace.is_some() { PageRequest::writing().await? } else { PageRequest::signed_in().await? };
+    let (service, caller) = if replace.is_some() {
+        PageRequest::writing().await?
+    } else {
+        PageRequest::signed_in().await?
+    };
     let (mut report, mut problem, mut job) = (None, None, None);
     if let Some((_, id)) = query_pairs(&query).find(|(name, _)| name == "job") {
         let missing = |_| Problem::new(model::ProblemCode::NotFound, "There is no such change.");

@@ -1,7 +1,20 @@
 use leptos::prelude::*;
 
+use crate::Brand;
+
 #[component]
 pub fn Logo() -> impl IntoView {
+    let Some(Brand { name, logo }) = Brand::get() else { return ours() };
+    view! {
+        <span class="flex min-w-0 items-center gap-2 text-lg font-semibold tracking-tight">
+            {logo.map(|path| view! { <img src=path alt="" class="h-7 max-w-32 shrink-0 object-contain" /> })}
+            <bdi class="max-w-[min(20rem,45vw)] truncate">{name}</bdi>
+        </span>
+    }
+    .into_any()
+}
+
+fn ours() -> AnyView {
     view! {
         <span class="flex items-center gap-2 text-lg font-semibold tracking-tight">
             <svg class="size-7" viewBox="0 0 32 32" aria-hidden="true">
@@ -10,5 +23,5 @@ pub fn Logo() -> impl IntoView {
             </svg>
             "YouRL"
         </span>
-    }
+    }.into_any()
 }

@@ -3,7 +3,7 @@ use leptos::prelude::*;
 use leptos_meta::{Meta, Title};
 
 use crate::{
-    Boot, Outcome,
+    Boot, Brand, Outcome,
     calls::public::ShortenAnonymously,
     components::{Field, FormError, Icon, Logo, Submit, use_form},
     format::bare_url,
@@ -23,7 +23,22 @@ pub fn HomePage() -> impl IntoView {
         (paths::SIGN_IN, "Sign in")
     };
     let offers_sign_up = user.is_none() && methods.open_sign_up;
-    let demonstration = match user.is_none() && methods.anonymous {
+    let offers_shortener = user.is_none() && methods.anonymous;
+    let ways_in = view! {
+        <div class="mt-8 flex justify-center gap-3">
+            <a href=way_in rel=user.is_some().then_some("external") class="button button-primary h-11 px-5 text-base">{label} <Icon icon=LuArrowRight /></a>
+            {offers_sign_up.then(|| view! { <a href=paths::SIGN_UP class="button h-11 px-5 text-base">"Create an account"</a> })}
+        </div>
+    };
+    // A company's own domain is no place for our pitch.
+    if let Some(Brand { name, .. }) = Brand::get() {
+        return frame(view! {
+            <h1 class="text-center text-3xl font-semibold tracking-tight text-balance wrap-anywhere sm:text-5xl">"Short links of " <bdi>{name}</bdi></h1>
+            {ways_in}
+            {offers_shortener.then(|| view! { <Shortener /> })}
+        }.into_any());
+    }
+    let demonstration = match offers_shortener {
         true => view! { <Shortener /> }.into_any(),
         false => view! { <Example base_url /> }.into_any(),
     };
@@ -53,32 +68,38 @@ pub fn HomePage() -> impl IntoView {
             </li>
         }
     };
+    frame(
+        view! {
+            <Meta name="description" content=PITCH />
+            <div class="mx-auto max-w-2xl text-center">
+                <h1 class="text-4xl font-semibold tracking-tight text-balance sm:text-6xl">
+                    "Short links that " <span class="text-accent">"keep count"</span>
+                </h1>
+                <p class="mx-auto mt-5 max-w-lg text-lg text-balance text-muted">{PITCH}</p>
+                {ways_in}
+            </div>
+            {demonstration}
+            <ul class="mt-14 grid gap-4 sm:grid-cols-3">{features.map(feature)}</ul>
+        }
+        .into_any(),
+    )
+}
+
+fn frame(content: AnyView) -> AnyView {
     view! {
         <Title text="Short links" />
-        <Meta name="description" content=PITCH />
         <div class="backdrop min-h-dvh">
             <header class="mx-auto max-w-5xl px-4 py-4 sm:px-6">
                 <Logo />
             </header>
-            <main class="mx-auto max-w-5xl px-4 pt-12 pb-16 sm:px-6 sm:pt-20">
-                <div class="mx-auto max-w-2xl text-center">
-                    <h1 class="text-4xl font-semibold tracking-tight text-balance sm:text-6xl">
-                        "Short links that " <span class="text-accent">"keep count"</span>
-                    </h1>
-                    <p class="mx-auto mt-5 max-w-lg text-lg text-balance text-muted">{PITCH}</p>
-                    <div class="mt-8 flex justify-center gap-3">
-                        <a href=way_in rel=user.is_some().then_some("external") class="button button-primary h-11 px-5 text-base">{label} <Icon icon=LuArrowRight /></a>
-                        {offers_sign_up.then(|| view! { <a href=paths::SIGN_UP class="button h-11 px-5 text-base">"Create an account"</a> })}
-                    </div>
-                </div>
-                {demonstration}
-                <ul class="mt-14 grid gap-4 sm:grid-cols-3">{features.map(feature)}</ul>
-            </main>
+            <main class="mx-auto max-w-5xl px-4 pt-12 pb-16 sm:px-6 sm:pt-20">{content}</main>
             <footer class="px-4 pb-10 text-center text-muted">
-                "Has a short link led you somewhere harmful? " <a href=paths::REPORT class="link underline">"Report a link"</a>
+                "Has a short link led you somewhere harmful? "
+                <a href=paths::REPORT class="link underline">"Report a link"</a>
             </footer>
         </div>
     }
+    .into_any()
 }
 
 #[component]

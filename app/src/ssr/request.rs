@@ -111,6 +111,7 @@ impl PageRequest {
         let mut boot = Boot {
             user: self.actor().await.ok().map(|actor| actor.user().clone()),
             methods: service.sign_in.methods(),
+            brand: crate::Brand::get(),
             base_url: service.settings.url(""),
             zone: zone::name(&self.zone),
             now: service.now(),

@@ -191,11 +191,25 @@ impl RowReader {
         let is_archived =
             is(Field::IsArchived) || matches!(status.as_deref(), Some("archived" | "hidden"));
         // Another domain's code names none of our links. Our own export has the default one blank.
-        let is_our_default = self.layout.source == ImportSource::Yourl && self.layout.has(Field::Domain) && cells.get(Field::Domain).is_none();
-        let may_update = self.is_update && (is_our_default || foreign_hosts.first().is_none_or(Option::is_none));
-        let stated_uses = count(Field::UsedClicks)?.filter(|_| new.max_clicks.is_some()).unwrap_or(0).min(limits::CLICKS);
+        let is_our_default = self.layout.source == ImportSource::Yourl
+            && self.layout.has(Field::Domain)
+            && cells.get(Field::Domain).is_none();
+        let may_update =
+            self.is_update && (is_our_default || foreign_hosts.first().is_none_or(Option::is_none));
+        let stated_uses = count(Field::UsedClicks)?
+            .filter(|_| new.max_clicks.is_some())
+            .unwrap_or(0)
+            .min(limits::CLICKS);
         // Before the pauses below, which are for a link that arrives without what protected it.
-        let update = may_update.then(|| Box::new(RowUpdate::of(&self.layout, cells, new.clone(), (is_active, is_archived), stated_uses)));
+        let update = may_update.then(|| {
+            Box::new(RowUpdate::of(
+                &self.layout,
+                cells,
+                new.clone(),
+                (is_active, is_archived),
+                stated_uses,
+            ))
+        });
         if is(Field::Password) {
             is_active = false;
             warnings

@@ -13,8 +13,8 @@ pub struct RowUpdate {
     patch: LinkPatch,
     /// A card's title, description and image.
     card: [Change<String>; 3],
-/// Only what a cell says: a limit that a link is given here does not count its earlier clicks.
-pub used_clicks: u64,
+    /// Only what a cell says: a limit that a link is given here does not count its earlier clicks.
+    pub used_clicks: u64,
 }
 
 impl RowUpdate {
@@ -22,7 +22,8 @@ impl RowUpdate {
         layout: &Layout,
         cells: &Cells<'_>,
         new: NewLink,
-        (is_active, is_archived): (bool, bool), used_clicks: u64,
+        (is_active, is_archived): (bool, bool),
+        used_clicks: u64,
     ) -> Self {
         /// A value can also come from a column of another name.
         fn said<T>(has_column: bool, value: Option<T>) -> Change<T> {

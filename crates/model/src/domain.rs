@@ -1,4 +1,4 @@
-//! Short domains besides the default one.
+//! Short domains.
 
 use serde::{Deserialize, Serialize};
 

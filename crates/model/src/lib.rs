@@ -43,7 +43,7 @@ pub use link::{
 };
 pub use problem::{Problem, ProblemCode};
 pub use qr_style::{QrOptions, QrStyle};
-pub use reserved::{APP_LINK_FILES, is_reserved, is_routed};
+pub use reserved::{APP_LINK_FILES, CHALLENGE_FOLDERS, is_reserved, is_routed, is_well_known};
 pub use routing::{Device, Parameter, Route, Rule, System, Variant, Visitor, route};
 pub use shared_report::{NewSharedReport, SharedReport};
 pub use stats::{

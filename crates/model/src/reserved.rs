@@ -7,6 +7,9 @@ const FILES: [&str; 3] = ["favicon.ico", "robots.txt", "yourls-api.php"];
 /// Apple's, and then Android's. Every domain has its own.
 pub const APP_LINK_FILES: [&str; 2] =
     [".well-known/apple-app-site-association", ".well-known/assetlinks.json"];
+/// Where a CA, and then the server itself, asks whether a domain leads here. A token follows.
+pub const CHALLENGE_FOLDERS: [&str; 2] =
+    [".well-known/acme-challenge/", ".well-known/yourl-check/"];
 /// The server has nothing else here, but a proxy in front may.
 const LEFT_TO_A_PROXY: &str = ".well-known";
 
@@ -25,7 +28,15 @@ pub fn is_routed(path: &str) -> bool {
     path.is_empty()
         || FOLDERS.into_iter().any(is_under)
         || FILES.contains(&path)
-        || APP_LINK_FILES.contains(&path)
+        || is_well_known(path)
+}
+
+/// Whether every domain answers a path, less its first slash, for itself.
+#[inline]
+pub fn is_well_known(path: &str) -> bool {
+    path.starts_with('.')
+        && (APP_LINK_FILES.contains(&path)
+            || CHALLENGE_FOLDERS.iter().any(|it| path.starts_with(it)))
 }
 
 #[cfg(test)]

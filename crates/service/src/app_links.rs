@@ -7,10 +7,14 @@ use serde_json::Value;
 use store::{Decision, Fields, Row, Store, Table};
 use use_case::use_case;
 
-use crate::{Error, Result, audit::AuditLog, context::Context, policy::Policies, roles::Admin};
+use crate::{
+    Error, Result,
+    audit::AuditLog,
+    context::Context,
+    policy::{DEFAULT_DOMAIN, Policies},
+    roles::Admin,
+};
 
-/// No host is without a dot.
-const DEFAULT_DOMAIN: &str = "default";
 const APPLE: &str = "apple_app_site_association";
 const ANDROID: &str = "assetlinks";
 

@@ -20,6 +20,7 @@ mod jobs;
 mod lifecycle;
 pub mod limits;
 mod links;
+mod machine;
 mod moderation;
 mod oidc;
 mod operator;
@@ -51,11 +52,16 @@ mod workspaces;
 pub use self::{
     auth::{Joined, SESSION_LIFETIME, SessionToken},
     campaigns::QrFormat,
+    domains::{
+        CertificateState, Certificates, DnsRecord, DnsState, Issued, OrderFailure, OrderPermit,
+        TlsFiles,
+    },
     error::{Error, Result},
     hosts::same_site,
     images::Image,
     job_store::{PAGE_WAIT, StartedJob},
     links::{Created, Disagreement, WAITING_TITLES},
+    machine::{BackupState, MachineState},
     moderation::HostsLoaded,
     oidc::Oidc,
     operator::UserChange,

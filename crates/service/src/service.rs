@@ -20,7 +20,7 @@ use crate::{
     campaigns::{CampaignBuilder, QrCodes, UtmPresets},
     checks::{BrokenLinkMails, DestinationChecks},
     context::Context,
-    domains::Domains,
+    domains::{Certificates, Challenges, DnsChecks, Domains},
     images::Images,
     job_store::JobStore,
     jobs::JobRunner,
@@ -30,6 +30,7 @@ use crate::{
         BulkJobs, Codes, GroupWriter, Indexes, LinkCreator, LinkFinder, LinkImporter, LinkUpdater,
         LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
     },
+    machine::Machine,
     moderation::{AbuseReports, AdminLog, Blocklist, LinkModeration},
     operator::OperatorCommands,
     outbox::Outbox,
@@ -96,6 +97,10 @@ pub struct Service {
     pub broken_link_mails: Arc<BrokenLinkMails>,
     pub checks: Arc<DestinationChecks>,
     pub domains: Arc<Domains>,
+    pub challenges: Arc<Challenges>,
+    pub certificates: Arc<Certificates>,
+    pub dns_checks: Arc<DnsChecks>,
+    pub machine: Machine,
     pub app_links: Arc<AppLinkFiles>,
     pub blocklist: Arc<Blocklist>,
     pub link_moderation: Arc<LinkModeration>,
@@ -256,6 +261,11 @@ impl Service {
         let domains = feature!(Domains:
             store context settings audit workspaces policies screening
         );
+        let challenges = feature!(Challenges: store context);
+        let certificates =
+            feature!(Certificates: store context settings policies, files: Default::default());
+        let dns_checks =
+            feature!(DnsChecks: store context settings policies challenges certificates);
         let app_links = feature!(AppLinkFiles: store context audit policies);
         let blocklist = feature!(Blocklist: store context audit policies);
         let link_moderation = feature!(LinkModeration:
@@ -332,6 +342,10 @@ impl Service {
             broken_link_mails,
             checks,
             domains,
+            challenges,
+            certificates,
+            dns_checks,
+            machine: Machine::default(),
             app_links,
             blocklist,
             link_moderation,

@@ -11,6 +11,8 @@ use crate::{oidc::Oidc, redis_client::RedisAddress, smtp::Smtp};
 pub struct Settings {
     /// An origin. Every URL that the service gives out starts with it.
     pub base_url: Url,
+    /// The port of plain HTTP, on a server that speaks HTTPS itself.
+    pub plain_port: Option<u16>,
     pub cache_ttl: Duration,
     pub cache_bytes: u64,
     pub daily_links: DailyLinks,
@@ -41,6 +43,7 @@ impl Settings {
     pub fn new(base_url: Url) -> Self {
         Self {
             base_url,
+            plain_port: None,
             cache_ttl: Duration::from_secs(30),
             cache_bytes: 64 << 20,
             daily_links: DailyLinks::DEFAULT,

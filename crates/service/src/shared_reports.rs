@@ -64,7 +64,8 @@ impl SharedReports {
             Some(name) => Some(self.stored_links.own(workspace, name).await?.1),
             None => None,
         };
-        link.iter().try_for_each(|link| link.require_out_of_trash())?; if self.list(caller).await?.len() >= limits::SHARED_REPORTS {
+        link.iter().try_for_each(|link| link.require_out_of_trash())?;
+        if self.list(caller).await?.len() >= limits::SHARED_REPORTS {
             let detail = format!(
                 "A workspace can share {} reports. Revoke one first.",
                 limits::SHARED_REPORTS

@@ -38,6 +38,8 @@ tables! {
     Jobs = "jobs",
 
     Domains = "domains",
+    DomainStates = "domain_states",
+    Challenges = "challenges",
     AppLinks = "app_links",
     BlockedHosts = "blocked_hosts",
     SuspendedOwners = "suspended_owners",
@@ -82,6 +84,7 @@ impl Table {
             self,
             Self::ShardStates
                 | Self::UnreadableMessages
+                | Self::DomainStates
                 | Self::AppLinks
                 | Self::WorkspaceSettings
                 | Self::ImageData

@@ -2,18 +2,16 @@
 
 use std::{
     fs::{self, File},
-    io::{BufWriter, ErrorKind, Read, Write, stdout},
-    os::unix::fs::OpenOptionsExt,
+    io::{ErrorKind, Read, Write, stdout},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use atomic_write_file::{AtomicWriteFile, unix::OpenOptionsExt as _};
+
 use clap::Args;
 use store::backup;
 
 use super::{options::Backends, shutdown_signal};
-use crate::wiring::clock;
 
 #[derive(Args)]
 pub struct Backup {
@@ -34,20 +32,10 @@ impl Backup {
         let signal = shutdown_signal()?;
         backends.require_existing_store().await?;
         refuse_other_file(&self.file)?;
-        // Where Linux allows, it has no name until it is whole, so that even SIGKILL leaves nothing.
-        let mut options = AtomicWriteFile::options();
-        let draft =
-            options.mode(0o600).preserve_mode(false).preserve_owner(false).open(&self.file)?;
-
-        let origin = backends.backup_origin().await?;
-        let now = clock().now().as_second();
-        let rows = tokio::select! {
-            rows = backup::take(origin, BufWriter::new(draft.as_file()), now) => rows?,
+        tokio::select! {
+            written = crate::backups::write(backends, &self.file) => written,
             () = signal => bail!("it was interrupted"),
-        };
-        let bytes = draft.metadata()?.len();
-        draft.commit()?;
-        Ok((rows, bytes))
+        }
     }
 }
 

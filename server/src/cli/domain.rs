@@ -12,7 +12,7 @@ use super::{operator, options::Backends};
 pub enum Domain {
     /// Add a short domain, or replace its settings; this also brings a removed one back
     Add {
-        /// A host name, without a scheme or a port
+        /// A host name, without a scheme or a port; the default domain takes only the two URLs
         host: String,
         /// Let only admins and this user's first workspace make links on it; may be repeated
         /// [default: everyone]

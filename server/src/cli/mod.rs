@@ -2,11 +2,15 @@
 
 mod backup;
 mod blocklist;
+mod brand;
 mod check;
+mod compact;
 mod completions;
+pub mod config;
 mod demo;
 mod domain;
 mod export;
+mod https;
 mod import;
 mod init;
 mod key;
@@ -24,7 +28,7 @@ mod workspace;
 use std::{future::Future, process::ExitCode};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, Parser, Subcommand};
 use service::Operator;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -36,6 +40,11 @@ use self::options::Backends;
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// A file of YOURL_NAME=value lines; flags and the environment win [default:
+    /// /etc/yourl/yourl.conf, if it exists]
+    #[arg(long, env = "YOURL_CONFIG", global = true, value_name = "FILE")]
+    config: Option<std::ffi::OsString>,
 
     #[command(flatten)]
     backends: Backends,
@@ -57,6 +66,8 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Count the clicks that instances publish to Pub/Sub
     Worker(worker::Worker),
+    /// Print the settings that `serve` would have, and where each comes from; secrets are hidden
+    Config(Box<serve::Serve>),
     /// Create missing tables, topic and subscription; safe to repeat
     Init,
     /// Add, list, change and remove users
@@ -85,6 +96,8 @@ enum Command {
     Backup(backup::Backup),
     /// Fill an empty store, of any kind, from a backup
     Restore(restore::Restore),
+    /// Give the disk that deletes have freed back to the system, on a stopped SQLite store
+    Compact,
     /// Show how many shards clicks are counted in, or raise that on a stopped store
     Shards(shards::Shards),
     /// Find indexes that disagree with the links; exits with 1 if any are left
@@ -101,11 +114,13 @@ impl Cli {
         matches!(self.command, Command::Serve(_) | Command::Worker(_))
     }
 
-    pub async fn run(self) -> Result<ExitCode> {
+    pub async fn run(self, matches: &ArgMatches, origins: &config::Origins) -> Result<ExitCode> {
         let backends = &self.backends;
         match self.command {
             Command::Serve(serve) => serve.run(backends).await?,
             Command::Worker(worker) => worker.run(backends).await?,
+            Command::Config(_) => config::print(&Self::command(), matches, origins)?,
+            Command::Compact => compact::run(backends).await?,
             Command::Init => init::run(backends).await?,
             Command::User(user) => user.run(backends).await?,
             Command::Workspace(workspace) => workspace.run(backends).await?,

@@ -1,6 +1,12 @@
 //! The options that several commands share.
 
-use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{
+    env,
+    ffi::OsString,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use clap::{Args, builder::BoolishValueParser};
@@ -10,7 +16,7 @@ use url::Url;
 use super::values::{self, AuthChoice, QueueChoice, StoreChoice, Unquoted};
 
 /// Where things are kept. Every command takes these.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Where things are kept")]
 pub struct Backends {
     /// The folder for the SQLite database and the click journal
@@ -57,11 +63,27 @@ pub struct Backends {
     /// The address that people use, such as https://s.example [default: from --listen]
     #[arg(long, env = "YOURL_BASE_URL", global = true, value_name = "URL", value_parser = values::base_url)]
     pub base_url: Option<Url>,
+
+    /// The folder for a server's scheduled backups, and for the one before an upgrade
+    #[arg(long, env = "YOURL_BACKUP_DIR", global = true, value_name = "DIR")]
+    backup_dir: Option<OsString>,
+}
+
+impl Backends {
+    pub fn backup_dir(&self) -> Option<&Path> {
+        given(&self.backup_dir)
+    }
+}
+
+/// A variable that is set to nothing counts as not set.
+pub fn given(path: &Option<OsString>) -> Option<&Path> {
+    path.as_ref().filter(|path| !path.is_empty()).map(Path::new)
 }
 
 #[derive(Args)]
 pub struct Listen {
-    /// The address to listen on [default: 0.0.0.0:$PORT if PORT is set; for serve, 127.0.0.1:3000]
+    /// The address to listen on [default: 0.0.0.0:$PORT if PORT is set; for serve, 127.0.0.1:3000,
+    /// or with --https-listen port 80 of that address]
     #[arg(long, env = "YOURL_LISTEN", value_name = "ADDR")]
     listen: Option<SocketAddr>,
 }

@@ -20,6 +20,8 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{
+    brand::Branding,
+    https::Https,
     operator,
     options::{Backends, Counting, LinkRules, Listen, SignIn},
     shutdown_signal,
@@ -27,7 +29,9 @@ use super::{
     values,
 };
 use crate::{
-    connections::{self, Timeouts},
+    backups::Schedule,
+    connections::{self, Endpoint, Timeouts},
+    machine::Machine,
     proxies::Proxies,
     redirect::RedirectHandler,
     router,
@@ -103,8 +107,23 @@ pub struct Serve {
     #[arg(long, env = "YOURL_OWNERS_INVITE_NEW_USERS", value_parser = BoolishValueParser::new())]
     owners_invite_new_users: bool,
 
+    /// How often to make a backup in --backup-dir [default: 1d]
+    #[arg(long, env = "YOURL_BACKUP_EVERY", value_name = "DURATION")]
+    #[arg(value_parser = values::duration("1s", "365d"))]
+    backup_every: Option<Duration>,
+
+    /// How many of those to keep [default: 7]
+    #[arg(long, env = "YOURL_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    backup_keep: Option<u16>,
+
     #[command(flatten)]
     metrics: crate::metrics::Exporter,
+
+    #[command(flatten)]
+    https: Https,
+
+    #[command(flatten)]
+    brand: Branding,
 
     #[command(flatten)]
     rules: LinkRules,
@@ -132,7 +151,12 @@ enum SignUp {
 
 impl Serve {
     pub async fn run(self, backends: &Backends) -> Result<()> {
-        let address = self.listen.address()?.unwrap_or(([127, 0, 0, 1], 3000).into());
+        // Port 80 is where a CA asks, and where links that were printed with `http://` lead.
+        let usual = self
+            .https
+            .https_listen
+            .map_or(([127, 0, 0, 1], 3000).into(), |it| SocketAddr::new(it.ip(), 80));
+        let address = self.listen.address()?.unwrap_or(usual);
         if backends.base_url.is_none() && !address.ip().is_loopback() {
             bail!(
                 "--base-url is required when listening on {address}: short links are built from it"
@@ -145,7 +169,9 @@ impl Serve {
         let firebase = backends.firebase(&self.sign_in)?;
         let queue = backends.open_queue()?;
         let geoip = self.counting.open_geoip()?;
-        let listener = connections::listen(address)?;
+        let (https, logo) = (self.https.prepare(backends.base_url.as_ref())?, self.brand.adopt()?);
+        let listener = connections::listen("--listen", address)?;
+        let schedule = self.schedule(backends)?;
 
         let journal = Arc::new(backends.open_journal(self.journal_size)?);
         let mut settings = self.settings(backends, listener.local_addr()?)?;
@@ -168,7 +194,16 @@ impl Serve {
         if let Err(service::Error::Refused(problem)) = service.sso.check_settings().await {
             bail!("--oidc-workspace: {problem} Make it with `yourl workspace add`.");
         }
-        self.metrics.start_for_server(&store, &service, &journal, &backends.data_dir)?;
+        let (data_dir, database) = (backends.data_dir.clone(), backends.embedded_database());
+        let machine = Arc::new(Machine {
+            journal: journal.clone(),
+            data_dir,
+            database,
+            schedule: schedule.clone(),
+        });
+        self.metrics.start_for_server(&store, &service, &machine)?;
+        service.machine.set_probe(Box::new(move || machine.state()));
+        schedule.map(|schedule| schedule.start(backends.clone())).transpose()?;
 
         let stop_clicks = CancellationToken::new();
         let mut chores = JoinSet::new();
@@ -197,15 +232,34 @@ impl Serve {
             country_header: self.country_header,
         });
         let timeouts = Timeouts { header: self.header_timeout, idle: self.idle_timeout };
-        let router = router::new(service.clone(), proxies.clone(), timeouts.header)
+        let router = router::new(service.clone(), proxies.clone(), timeouts.header, logo)
             .layer(Extension(journal.clone()));
         let (recorder, router) = (Recorder { journal, keys }, Arc::new(router));
-        let handler =
-            RedirectHandler { service: service.clone(), recorder, proxies, geoip, router };
+        let handler = RedirectHandler {
+            service: service.clone(),
+            recorder,
+            proxies,
+            geoip,
+            router,
+            sends_to_https: false,
+        };
+        let (address, mut endpoints) = (listener.local_addr()?, Vec::new());
+        if let Some(https) = https {
+            let (listener, tls) = https.start(&service, &mut chores).await?;
+            endpoints.push(Endpoint {
+                listener,
+                tls: Some(tls),
+                handler: Arc::new(handler.clone()),
+            });
+        }
+        endpoints.push(Endpoint::plain(
+            listener,
+            RedirectHandler { sends_to_https: !endpoints.is_empty(), ..handler },
+        ));
         let signal = shutdown_signal()?;
-        announce(&service, backends, listener.local_addr()?).await?;
+        announce(&service, backends, address).await?;
         tokio::select! {
-            () = connections::serve(listener, Arc::new(handler), timeouts, signal) => {}
+            () = connections::serve(endpoints, timeouts, signal) => {}
             // Better to be restarted, and replay the journal, than to look healthy and count nothing.
             ended = &mut clicks => bail!("the click pipeline stopped: {ended:?}"),
         }
@@ -219,12 +273,25 @@ impl Serve {
         Ok(())
     }
 
+    fn schedule(&self, backends: &Backends) -> Result<Option<Arc<Schedule>>> {
+        let Some(folder) = backends.backup_dir() else {
+            ensure!(
+                self.backup_every.is_none() && self.backup_keep.is_none(),
+                "--backup-every and --backup-keep need --backup-dir"
+            );
+            return Ok(None);
+        };
+        let every = self.backup_every.unwrap_or(Duration::from_secs(24 * 3600));
+        Schedule::new(folder, every, self.backup_keep.unwrap_or(7).into()).map(Some)
+    }
+
     fn settings(&self, backends: &Backends, address: SocketAddr) -> Result<Settings> {
         let mut settings = Settings {
             base_url: backends
                 .base_url
                 .clone()
                 .map_or_else(|| Url::parse(&format!("http://{address}")), Ok)?,
+            plain_port: self.https.https_listen.map(|_| address.port()),
             cache_ttl: self.cache_ttl,
             cache_bytes: self.cache_size,
             open_sign_up: self.sign_up == Some(SignUp::Open),

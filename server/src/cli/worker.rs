@@ -13,7 +13,7 @@ use super::{
     shutdown_signal,
 };
 use crate::{
-    connections::{self, Timeouts},
+    connections::{self, Endpoint, Timeouts},
     metrics::Exporter,
     router,
     wiring::{clock, random},
@@ -51,12 +51,11 @@ impl Worker {
                 clock(),
                 random(),
             ));
-            let probes = Arc::new(router::probes().with_state(service));
+            let probes: axum::Router = router::probes().with_state(service);
             let timeouts =
                 Timeouts { header: Duration::from_secs(10), idle: Duration::from_secs(30) };
             tokio::spawn(connections::serve(
-                connections::listen(address)?,
-                probes,
+                vec![Endpoint::plain(connections::listen("--listen", address)?, probes)],
                 timeouts,
                 std::future::pending(),
             ));

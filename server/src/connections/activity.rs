@@ -1,14 +1,13 @@
-//! What a connection has been doing, and whether it has been too slow about it.
+//! What a connection has been doing.
 
 use std::{
     io,
     pin::Pin,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll, ready},
-    time::Duration,
 };
 
 use tokio::{
@@ -16,16 +15,14 @@ use tokio::{
     net::TcpStream,
 };
 
-use super::Timeouts;
-
 #[derive(Default)]
 pub struct Activity {
-    /// Bytes have gone out since the watchdog last looked.
-    has_written: AtomicBool,
+    /// The bytes that have gone out since the watchdog last looked.
+    pub written: AtomicUsize,
     /// The last bytes to move went out. Otherwise a request is on its way in, or is overdue.
-    has_answered: AtomicBool,
+    pub has_answered: AtomicBool,
     /// A handler is running for a client that is still there. It has a deadline of its own.
-    is_working: AtomicBool,
+    pub is_working: AtomicBool,
     /// Its request changes nothing.
     only_reads: AtomicBool,
 }
@@ -44,36 +41,6 @@ impl Activity {
 impl Drop for Working {
     fn drop(&mut self) {
         self.0.is_working.store(false, Relaxed);
-    }
-}
-
-/// Only writes count as progress, so a client cannot stay by trickling bytes in.
-pub struct Watchdog {
-    timeouts: Timeouts,
-    /// Since the last write: how long nothing has moved, and how long a request has been coming in.
-    quiet: Duration,
-    receiving: Duration,
-}
-
-impl Watchdog {
-    pub fn new(timeouts: Timeouts) -> Self {
-        Self { timeouts, quiet: Duration::ZERO, receiving: Duration::ZERO }
-    }
-
-    /// How often to ask [`Self::is_overdue`], and so how far a timeout can be off.
-    pub fn period(&self) -> Duration {
-        self.timeouts.header.min(self.timeouts.idle) / 5
-    }
-
-    pub fn is_overdue(&mut self, activity: &Activity) -> bool {
-        if activity.has_written.swap(false, Relaxed) || activity.is_working.load(Relaxed) {
-            *self = Self::new(self.timeouts);
-        } else if activity.has_answered.load(Relaxed) {
-            self.quiet += self.period();
-        } else {
-            self.receiving += self.period();
-        }
-        self.quiet >= self.timeouts.idle || self.receiving >= self.timeouts.header
     }
 }
 
@@ -101,7 +68,9 @@ impl AsyncWrite for Watched {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let written = ready!(Pin::new(&mut self.stream).poll_write(cx, bytes));
-        self.activity.has_written.store(true, Relaxed);
+        // Only the connection's own task writes this.
+        let before = self.activity.written.load(Relaxed);
+        self.activity.written.store(before + written.as_ref().unwrap_or(&0), Relaxed);
         self.activity.has_answered.store(true, Relaxed);
         Poll::Ready(written)
     }

@@ -4,35 +4,35 @@
 //! connection has one timer, which looks now and then at what the connection has been doing.
 
 mod activity;
+mod http1;
+mod http2;
 
 use std::{
-    convert::Infallible,
-    future::Future,
+    future::{Future, poll_fn},
+    io,
     net::{IpAddr, SocketAddr},
     pin::pin,
     sync::Arc,
+    task::Poll,
     time::Duration,
 };
 
 use anyhow::Context;
 use axum::{Router, body::Body, response::Response};
-use futures::{
-    FutureExt,
-    future::{BoxFuture, Either, ready},
-};
+use futures::{FutureExt, future::BoxFuture};
 use http::Request;
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
-use hyper_util::rt::TokioIo;
+use hyper::body::Incoming;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-use self::activity::{Activity, Watchdog, Watched};
+use self::activity::{Activity, Watched};
 
 /// A request's line and headers together.
 const HEAD_BYTES: usize = 128 << 10;
@@ -46,6 +46,35 @@ const BETWEEN_WARNINGS: Duration = Duration::from_secs(60);
 pub struct Timeouts {
     pub header: Duration,
     pub idle: Duration,
+}
+
+impl Timeouts {
+    /// How often a connection is looked at, and so how far a timeout can be off.
+    fn period(self) -> Duration {
+        self.header.min(self.idle) / 5
+    }
+}
+
+/// An address that is listened on, and what answers there.
+pub struct Endpoint<H> {
+    pub listener: TcpListener,
+    pub tls: Option<TlsAcceptor>,
+    pub handler: Arc<H>,
+}
+
+impl<H> Endpoint<H> {
+    pub fn plain(listener: TcpListener, handler: H) -> Self {
+        Self { listener, tls: None, handler: Arc::new(handler) }
+    }
+}
+
+/// One client's connection, whichever protocol it speaks.
+struct Conversation<H> {
+    peer: IpAddr,
+    handler: Arc<H>,
+    activity: Arc<Activity>,
+    timeouts: Timeouts,
+    stop: CancellationToken,
 }
 
 /// An answer that is known at once costs no allocation for a future.
@@ -70,7 +99,7 @@ impl Handler for Router {
     }
 }
 
-pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
+pub fn listen(option: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
     // The usual soft limit of 1,024 files would cap the connections.
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
@@ -81,13 +110,12 @@ pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
         socket.bind(address)?;
         socket.listen(4096)
     };
-    bind().with_context(|| format!("--listen: cannot listen on {address}"))
+    bind().with_context(|| format!("{option}: cannot listen on {address}"))
 }
 
 /// Serves until `signal`, and then until the requests in flight are answered or out of time.
 pub async fn serve(
-    listener: TcpListener,
-    handler: Arc<impl Handler>,
+    mut endpoints: Vec<Endpoint<impl Handler>>,
     timeouts: Timeouts,
     signal: impl Future<Output = ()>,
 ) {
@@ -103,10 +131,14 @@ pub async fn serve(
         tokio::select! {
             () = &mut signal => break,
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept(), if has_room => match accepted {
+            (index, accepted) = accept(&endpoints), if has_room => match accepted {
                 Ok((stream, peer)) => {
-                    let peer = peer.ip().to_canonical();
-                    connections.spawn(converse(stream, peer, handler.clone(), timeouts, stop.child_token()));
+                    let Endpoint { tls, handler, .. } = &endpoints[index];
+                    let (peer, activity) = (peer.ip().to_canonical(), Arc::default());
+                    let conversation = Conversation { peer, handler: handler.clone(), activity, timeouts, stop: stop.child_token() };
+                    connections.spawn(conversation.hold(stream, tls.clone()));
+                    // So that a busy one cannot keep another waiting.
+                    endpoints.rotate_left(1);
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -115,7 +147,7 @@ pub async fn serve(
             },
         }
     }
-    drop(listener);
+    drop(endpoints);
     stop.cancel();
     let _ = timeout(GRACE, async { while connections.join_next().await.is_some() {} }).await;
     connections.shutdown().await;
@@ -127,43 +159,48 @@ fn most_connections() -> u64 {
     files - RESERVED_FILES.min(files / 2)
 }
 
-async fn converse(
-    stream: TcpStream,
-    peer: IpAddr,
-    handler: Arc<impl Handler>,
-    timeouts: Timeouts,
-    stop: CancellationToken,
-) {
-    let _ = stream.set_nodelay(true);
-    let activity = Arc::new(Activity::default());
-    let service = service_fn(|request: Request<Incoming>| {
-        let only_reads = request.method().is_safe();
-        match handler.answer(request, peer) {
-            Answer::Now(response) => Either::Left(ready(Ok::<_, Infallible>(response))),
-            Answer::Later(response) => {
-                let working = activity.working(only_reads);
-                Either::Right(response.map(move |response| (Ok(response), working).0))
-            }
-        }
-    });
-    let io = TokioIo::new(Watched { stream, activity: activity.clone() });
-    let mut builder = http1::Builder::new();
-    builder.max_buf_size(HEAD_BYTES).writev(false).half_close(true);
-    let mut connection = pin!(builder.serve_connection(io, service));
+async fn accept<H>(endpoints: &[Endpoint<H>]) -> (usize, io::Result<(TcpStream, SocketAddr)>) {
+    poll_fn(|context| {
+        let polls = endpoints
+            .iter()
+            .enumerate()
+            .map(|(index, it)| it.listener.poll_accept(context).map(|it| (index, it)));
+        polls.into_iter().find(Poll::is_ready).unwrap_or(Poll::Pending)
+    })
+    .await
+}
 
-    let mut watchdog = Watchdog::new(timeouts);
-    let (mut tick, mut stopped) = (pin!(sleep(watchdog.period())), pin!(stop.cancelled().fuse()));
-    loop {
+impl<H: Handler> Conversation<H> {
+    /// The rarer protocols are boxed, so that a plain connection does not carry their state.
+    async fn hold(self, stream: TcpStream, tls: Option<TlsAcceptor>) -> Option<()> {
+        let _ = stream.set_nodelay(true);
+        let stream = Watched { stream, activity: self.activity.clone() };
+        match tls {
+            Some(tls) => Box::pin(self.hold_over_tls(stream, tls)).await?,
+            None if self.opening(http2::is_spoken_on(&stream.stream)).await? => {
+                Box::pin(http2::converse(stream, self)).await
+            }
+            None => http1::converse(stream, self, true).await,
+        }
+        Some(())
+    }
+
+    async fn hold_over_tls(self, stream: Watched, tls: TlsAcceptor) -> Option<()> {
+        let stream = self.opening(tls.accept(stream)).await?;
+        match stream.get_ref().1.alpn_protocol() {
+            Some(b"h2") => http2::converse(stream, self).await,
+            // Under TLS only hyper can see that a client has gone.
+            _ => http1::converse(stream, self, false).await,
+        }
+        Some(())
+    }
+
+    /// A step before the first request has as long as that request's headers.
+    async fn opening<T>(&self, step: impl Future<Output = io::Result<T>>) -> Option<T> {
         tokio::select! {
             biased;
-            _ = &mut connection => return,
-            () = &mut stopped => connection.as_mut().graceful_shutdown(),
-            () = &mut tick => {
-                if watchdog.is_overdue(&activity) {
-                    return;
-                }
-                tick.as_mut().reset(Instant::now() + watchdog.period());
-            }
+            outcome = timeout(self.timeouts.header, step) => outcome.ok()?.ok(),
+            () = self.stop.cancelled() => None,
         }
     }
 }

@@ -4,9 +4,9 @@ mod process;
 mod scrape;
 mod traffic;
 
-use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use axum::{
     Router,
     extract::State,
@@ -14,7 +14,7 @@ use axum::{
     routing::get,
 };
 use clap::Args;
-use clicks::{Journal, Queue};
+use clicks::Queue;
 use http::{StatusCode, header};
 use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
 use service::Service;
@@ -22,7 +22,10 @@ use store::Store;
 
 use self::scrape::{Role, Sources};
 pub use self::traffic::{is_on, redirect, request};
-use crate::connections::{self, Timeouts};
+use crate::{
+    connections::{self, Endpoint, Timeouts},
+    machine::Machine,
+};
 
 #[derive(Args)]
 pub struct Exporter {
@@ -36,11 +39,9 @@ impl Exporter {
         &self,
         store: &Store,
         service: &Arc<Service>,
-        journal: &Arc<Journal>,
-        data_dir: &Path,
+        machine: &Arc<Machine>,
     ) -> Result<()> {
-        let (service, journal) = (service.clone(), journal.clone());
-        self.start(store, Role::Server { service, journal, data_dir: data_dir.to_owned() })
+        self.start(store, Role::Server { service: service.clone(), machine: machine.clone() })
     }
 
     pub fn start_for_worker(&self, store: &Store, queue: &Arc<dyn Queue>) -> Result<()> {
@@ -49,9 +50,7 @@ impl Exporter {
 
     fn start(&self, store: &Store, role: Role) -> Result<()> {
         let Some(address) = self.metrics_listen else { return Ok(()) };
-        let listener = connections::listen(address).map_err(|error| {
-            anyhow!("--metrics-listen: cannot listen on {address}: {}", error.root_cause())
-        })?;
+        let listener = connections::listen("--metrics-listen", address)?;
         tracing::info!(at = %listener.local_addr()?, "serving metrics");
 
         let sources = Arc::new(Sources::new(store, role));
@@ -59,7 +58,7 @@ impl Exporter {
         // Prometheus keeps its connection from one scrape to the next.
         let timeouts = Timeouts { header: Duration::from_secs(10), idle: Duration::from_secs(120) };
         let never = std::future::pending();
-        tokio::spawn(connections::serve(listener, Arc::new(router), timeouts, never));
+        tokio::spawn(connections::serve(vec![Endpoint::plain(listener, router)], timeouts, never));
         Ok(())
     }
 }

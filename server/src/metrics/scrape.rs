@@ -1,10 +1,6 @@
 //! What is read when Prometheus asks. A figure that cannot be had is left out.
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{fmt, sync::Arc};
 
 use clicks::{Journal, Queue};
 use model::Timestamp;
@@ -17,14 +13,14 @@ use prometheus_client::{
     },
     registry::Registry,
 };
-use service::Service;
+use service::{BackupState, Service};
 use store::Store;
 
 use super::{process, traffic::Traffic};
-use crate::logs;
+use crate::{logs, machine::Machine};
 
 pub enum Role {
-    Server { service: Arc<Service>, journal: Arc<Journal>, data_dir: PathBuf },
+    Server { service: Arc<Service>, machine: Arc<Machine> },
     Worker(Arc<dyn Queue>),
 }
 
@@ -51,11 +47,12 @@ impl Sources {
         self.traffic.register(&mut figures.0);
         figures.breakers(&self.store);
         match &self.role {
-            Role::Server { service, journal, data_dir } => {
+            Role::Server { service, machine } => {
                 figures.cache(service);
                 figures.redis(service);
-                figures.journal(journal);
-                figures.disk(data_dir);
+                figures.journal(&machine.journal);
+                figures.disk(machine.disk());
+                figures.backups(machine.backups());
             }
             Role::Worker(queue) => figures.lag(queue.oldest_uncounted()),
         }
@@ -110,11 +107,21 @@ impl Figures {
         );
     }
 
-    fn disk(&mut self, folder: &Path) {
-        let Ok(disk) = rustix::fs::statvfs(folder) else { return };
-        let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize);
-        self.gauge("yourl_disk_free_bytes", "Room on the data folder's disk", bytes(disk.f_bavail));
-        self.gauge("yourl_disk_size_bytes", "Size of that disk", bytes(disk.f_blocks));
+    fn disk(&mut self, disk: Option<(u64, u64)>) {
+        let Some((free, size)) = disk else { return };
+        self.gauge("yourl_disk_free_bytes", "Room on the data folder's disk", free);
+        self.gauge("yourl_disk_size_bytes", "Size of that disk", size);
+    }
+
+    fn backups(&mut self, backups: Option<BackupState>) {
+        let Some(BackupState { every, last, .. }) = backups else { return };
+        let last = last.map_or(0, |(at, _)| at.as_second().unsigned_abs());
+        self.gauge(
+            "yourl_last_backup_timestamp_seconds",
+            "When the newest was begun; 0 if there is none",
+            last,
+        );
+        self.gauge("yourl_backup_interval_seconds", "How often one is due", every.as_secs());
     }
 
     fn process(&mut self, started: Timestamp) {

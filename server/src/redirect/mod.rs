@@ -3,6 +3,7 @@
 
 mod pages;
 mod smart;
+mod to_https;
 
 use std::{borrow::Cow, net::IpAddr, sync::Arc, time::Instant};
 
@@ -12,7 +13,7 @@ use clicks::{GeoIp, Recorder};
 use futures::FutureExt;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use hyper::body::Incoming;
-use model::{APP_LINK_FILES, Timestamp, is_routed};
+use model::{Timestamp, is_routed, is_well_known};
 use service::{CustomDomain, Entry, Gone, QR_MARK, Service, Target, Verdict, path_on};
 use tracing::Instrument;
 
@@ -23,12 +24,15 @@ use crate::{
     proxies::Proxies,
 };
 
+#[derive(Clone)]
 pub struct RedirectHandler {
     pub service: Arc<Service>,
     pub recorder: Recorder,
     pub proxies: Arc<Proxies>,
     pub geoip: Arc<GeoIp>,
     pub router: Arc<Router>,
+    /// It answers plain HTTP, on a server that also speaks HTTPS.
+    pub sends_to_https: bool,
 }
 
 struct LinkRequest {
@@ -44,7 +48,7 @@ impl Handler for RedirectHandler {
         let host = || host(request.uri(), request.headers());
         let (site, path) = (self.service.policies.custom_domain(host), code(request.uri()));
         if if site.is_some() { is_asset(path) } else { is_routed(path) } {
-            return self.router.answer(request, peer);
+            return self.route(request, peer, site.is_some());
         }
         let began = metrics::is_on().then(Instant::now);
         let measured = move |response: Response| {
@@ -60,6 +64,26 @@ impl Handler for RedirectHandler {
 }
 
 impl RedirectHandler {
+    /// For what is no link.
+    fn route(&self, request: Request<Incoming>, peer: IpAddr, is_custom: bool) -> Answer {
+        let path = code(request.uri());
+        if path.is_empty()
+            && !is_custom
+            && request.method().is_safe()
+            && let Some(site) = self.service.policies.default_domain()
+        {
+            return Answer::Now(self.root_of(&site));
+        }
+        match self.sends_to_https && !to_https::stays_plain(path) {
+            true => Answer::Now(to_https::response(&self.service, None, request.uri())),
+            false => self.router.answer(request, peer),
+        }
+    }
+
+    fn root_of(&self, site: &CustomDomain) -> Response {
+        self.elsewhere(site.root_url.as_ref().or(site.not_found_url.as_ref()))
+    }
+
     #[inline]
     fn visit(self: &Arc<Self>, visit: LinkRequest) -> Answer {
         if !matches!(visit.request.method, Method::GET | Method::HEAD | Method::POST) {
@@ -70,9 +94,7 @@ impl RedirectHandler {
                 return Answer::Now(Page::DomainRemoved.response());
             }
             if code(&visit.request.uri).is_empty() {
-                return Answer::Now(
-                    self.elsewhere(site.root_url.as_ref().or(site.not_found_url.as_ref())),
-                );
+                return Answer::Now(self.root_of(site));
             }
         }
         let now = self.service.now();
@@ -103,6 +125,10 @@ impl RedirectHandler {
                 self.count(target, 0, &request, peer, now);
                 redirect(StatusCode::FOUND, target.location.clone(), request.headers)
             }
+            // Its form would be sent in the clear.
+            Verdict::Smart(link) if self.sends_to_https && link.takes_post() => {
+                to_https::response(&self.service, site.as_deref(), &request.uri)
+            }
             Verdict::Smart(link) if !is_post || link.takes_post() => {
                 match self
                     .service
@@ -120,6 +146,7 @@ impl RedirectHandler {
             }
             Verdict::Gone(why) => Page::Gone(why).response(),
             Verdict::Unknown if !is_post => {
+                let site = site.or_else(|| self.service.policies.default_domain());
                 self.elsewhere(site.as_ref().and_then(|it| it.not_found_url.as_ref()))
             }
             Verdict::Go(_) | Verdict::Smart(_) | Verdict::Unknown => pages::wrong_method(),
@@ -203,10 +230,10 @@ fn code(uri: &http::Uri) -> &str {
     uri.path().strip_prefix('/').unwrap_or_default()
 }
 
-/// All that a custom domain serves besides links: its app links, and what its visitors' pages need.
+/// All that a custom domain serves besides links: its well-known files, and what its visitors' pages need.
 fn is_asset(path: &str) -> bool {
     path.starts_with("app/assets/")
-        || APP_LINK_FILES.contains(&path)
+        || is_well_known(path)
         || matches!(path, "app/favicon.svg" | "favicon.ico" | "robots.txt")
 }
 

@@ -28,7 +28,12 @@ use crate::{
     web, yourls,
 };
 
-pub fn new(service: Arc<Service>, proxies: Arc<Proxies>, body_time: Duration) -> Router {
+pub fn new(
+    service: Arc<Service>,
+    proxies: Arc<Proxies>,
+    body_time: Duration,
+    logo: Option<web::assets::Logo>,
+) -> Router {
     let state = Web::new(service, proxies.clone());
     // Compression would hold an import's lines of progress back.
     let not_progress = NotForContentType::const_new("application/x-ndjson");
@@ -37,7 +42,7 @@ pub fn new(service: Arc<Service>, proxies: Arc<Proxies>, body_time: Duration) ->
         .merge(yourls::routes())
         .layer(middleware::from_fn_with_state(state.clone(), web::tab::check_account))
         .layer(CompressionLayer::new().compress_when(DefaultPredicate::new().and(not_progress)));
-    let routes = (dynamic.merge(web::assets::routes()))
+    let routes = (dynamic.merge(web::assets::routes(logo)))
         .fallback(no_such_route)
         .method_not_allowed_fallback(wrong_method)
         // Outermost first. As one layer they are boxed once, and each request clones those boxes.

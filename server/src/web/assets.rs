@@ -20,6 +20,16 @@ use crate::{
     redirect::Page,
 };
 
+/// The operator's own.
+pub struct Logo {
+    pub media_type: &'static str,
+    pub content: Bytes,
+}
+
+impl Logo {
+    pub const PATH: &str = "/app/assets/logo";
+}
+
 struct Asset {
     name: &'static str,
     media_type: &'static str,
@@ -41,18 +51,24 @@ macro_rules! asset {
 /// The build script writes this list.
 static ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
-pub fn routes() -> Router<Web> {
-    let unhashed = |media_type, content: &'static str| {
+pub fn routes(logo: Option<Logo>) -> Router<Web> {
+    let unhashed = |media_type, content: Bytes| {
         get((
             [(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "public, max-age=86400")],
             content,
         ))
     };
-    let icon = include_str!("../../../public/favicon.svg");
+    let ours = Bytes::from_static(include_bytes!("../../../public/favicon.svg"));
+    let Logo { media_type, content: icon } =
+        logo.unwrap_or(Logo { media_type: "image/svg+xml", content: ours.clone() });
     let router = Router::new()
-        .route("/favicon.ico", unhashed("image/svg+xml", icon))
-        .route("/app/favicon.svg", unhashed("image/svg+xml", icon))
-        .route("/robots.txt", unhashed("text/plain", include_str!("../../../public/robots.txt")))
+        .route(Logo::PATH, unhashed(media_type, icon.clone()))
+        .route("/favicon.ico", unhashed(media_type, icon))
+        .route("/app/favicon.svg", unhashed("image/svg+xml", ours))
+        .route(
+            "/robots.txt",
+            unhashed("text/plain", include_str!("../../../public/robots.txt").into()),
+        )
         // Another release's assets. The answer is not cached, since a fleet may be mid-upgrade.
         .route("/app/assets/{*other}", get(async || Page::Unknown.response()));
     ASSETS.iter().fold(router, |router, asset| {

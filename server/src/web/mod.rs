@@ -30,5 +30,7 @@ pub fn routes() -> Router<Web> {
         .route("/app/world-map.json", get(public_files::world_map))
         .route("/.well-known/apple-app-site-association", get(public_files::app_links))
         .route("/.well-known/assetlinks.json", get(public_files::app_links))
+        .route("/.well-known/acme-challenge/{token}", get(public_files::challenge))
+        .route("/.well-known/yourl-check/{token}", get(public_files::challenge))
         .route("/api/fn/{name}", post(dashboard::server_function))
 }

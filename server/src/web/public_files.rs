@@ -1,8 +1,11 @@
-//! Files that other programs ask for: cards' images, app links, and the dashboard's map.
+//! Files that other programs ask for: cards' images, app links, challenges, and the dashboard's map.
 
 use axum::{
     extract::{Request, State},
-    http::header::{CACHE_CONTROL, CONTENT_TYPE},
+    http::{
+        Uri,
+        header::{CACHE_CONTROL, CONTENT_TYPE},
+    },
     response::{IntoResponse, Response},
 };
 use model::APP_LINK_FILES;
@@ -37,6 +40,12 @@ pub async fn app_links(State(web): State<Web>, request: Request) -> Reply<Respon
         }
         None => Page::Unknown.response(),
     })
+}
+
+pub async fn challenge(State(web): State<Web>, uri: Uri) -> Reply<Response> {
+    let token = uri.path().rsplit('/').next().unwrap_or_default();
+    let answer = web.service.challenges.answer(token).await?;
+    Ok(answer.map_or_else(|| Page::Unknown.response(), IntoResponse::into_response))
 }
 
 pub async fn world_map() -> impl IntoResponse {

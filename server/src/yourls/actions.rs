@@ -128,8 +128,11 @@ async fn named_link(service: &Service, caller: &Member, fields: &Fields) -> Resu
         link_name(&decode_component(&path), domain)
     });
     // YOURLS has no trash, so to its clients such a link is deleted.
-    let link = Some(service.link_finder.get(caller, &name).await?).filter(|it| it.trashed_at.is_none());
-    link.ok_or_else(|| service::Error::new(model::ProblemCode::NotFound, "That link is in the trash."))
+    let link =
+        Some(service.link_finder.get(caller, &name).await?).filter(|it| it.trashed_at.is_none());
+    link.ok_or_else(|| {
+        model::Problem::new(model::ProblemCode::NotFound, "That link is in the trash.").into()
+    })
 }
 
 fn web_url(text: &str) -> Option<Url> {

@@ -14,8 +14,8 @@ use crate::{
         links::{LinkView, SetActive},
     },
     components::{
-        Dialog, DialogButton, DialogButtons, Hidden, Icon, Menu, Notice, RelativeTime, ShortLink,
-        StateBadge, Tone, use_button,
+        Dialog, DialogButton, DialogButtons, FormError, Hidden, Icon, Menu, Notice, RelativeTime,
+        ShortLink, StateBadge, Submit, Tone, use_button, use_form,
     },
     format::{erased_when, limit_used, readable_url, relative},
     pages::links::{BackToList, ERASE_WARNING, check_now, last_list},
@@ -85,19 +85,19 @@ fn Actions(link: Memo<Link>, code: Memo<String>) -> impl IntoView {
     });
     let change = use_button::<ChangeLink>(move |action: BulkAction| {
         let code = code.get_untracked();
-        match action {
-            BulkAction::Erase => ui.toast(action.done(&code)),
-            BulkAction::Trash => ui
-                .done_with(action.done(&code), Some(Undo::Action(vec![code], BulkAction::Restore))),
-            _ => return ui.done(action.done(&code)),
+        if action != BulkAction::Trash {
+            return ui.done(action.done(&code));
         }
+        ui.done_with(action.done(&code), Some(Undo::Action(vec![code], BulkAction::Restore)));
         address.revisit(&last_list());
     });
-    let form = move |action: &'static str, content: AnyView| {
-        view! { <ActionForm action=change><Hidden name="code" value=code /> <Hidden name="verb" value=action.to_owned() /> {content}</ActionForm> }.into_any()
-    };
-    let button = move |action, class: &'static str, icon, label: &'static str| {
-        form(action, view! { <button class=class><Icon icon /> {label}</button> }.into_any())
+    let (erase, form) = use_form::<ChangeLink>("delete", &[], move |action: BulkAction| {
+        ui.toast(action.done(&code.get_untracked()));
+        address.revisit(&last_list());
+    });
+    let fields = move |verb: &'static str| view! { <Hidden name="code" value=code /> <Hidden name="verb" value=verb.to_owned() /> };
+    let button = move |verb, class: &'static str, icon, label: &'static str| {
+        view! { <ActionForm action=change>{fields(verb)} <button class=class><Icon icon /> {label}</button></ActionForm> }.into_any()
     };
     let is_trashed = Memo::new(move |_| link.read().trashed_at.is_some());
     let (is_active, is_archived) =
@@ -134,13 +134,16 @@ fn Actions(link: Memo<Link>, code: Memo<String>) -> impl IntoView {
         .into_any(),
     }
     };
-    let question = view! {
-        <p class="text-muted">{ERASE_WARNING}</p>
-        <DialogButtons closes="delete-link"><button class="button button-danger">"Delete for good"</button></DialogButtons>
-    };
     view! {
         <div class="for-editors flex flex-wrap gap-2 print:hidden">{actions}</div>
-        <Dialog id="delete-link" title=Signal::derive(move || format!("Delete {} for good?", code.get()))>{form("erase", question.into_any())}</Dialog>
+        <Dialog id="delete-link" title=Signal::derive(move || format!("Delete {} for good?", code.get())) form>
+            <ActionForm action=erase attr:class="space-y-4">
+                {fields("erase")}
+                <p class="text-muted">{ERASE_WARNING}</p>
+                <FormError form />
+                <DialogButtons closes="delete-link"><Submit form class="button button-danger">"Delete for good"</Submit></DialogButtons>
+            </ActionForm>
+        </Dialog>
     }
 }
 

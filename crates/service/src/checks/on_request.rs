@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use model::{LinkQuery, Problem, ProblemCode, WorkspaceId, count, limits, number};
-use moka::sync::Cache;
+
 use store::KeyRange;
 use use_case::use_case;
 
 use super::{
     DestinationChecks,
-    fetcher::{HOSTS_REMEMBERED, Unfetched},
+    fetcher::Unfetched,
     health::Finding,
-    recheck::visit,
+    recheck::{Visits, visit},
 };
 use crate::{
     Error, Result,
@@ -34,7 +34,13 @@ impl DestinationChecks {
         let (workspace, owners) = (caller.workspace().id, caller.workspace().owners());
         let links =
             self.link_finder.count(&owners, &self.link_finder.filter(&filter).await?).await?;
-        if links == 0 { return Err(Error::new(ProblemCode::InvalidInput, "There is no link to check. Those in the trash are not checked.")); } if links > limits::LINKS_IN_A_CHECK {
+        if links == 0 {
+            return Err(Error::new(
+                ProblemCode::InvalidInput,
+                "There is no link to check. Those in the trash are not checked.",
+            ));
+        }
+        if links > limits::LINKS_IN_A_CHECK {
             let detail = format!(
                 "Check up to {} links at a time. These are {}.",
                 number(limits::LINKS_IN_A_CHECK),
@@ -84,7 +90,7 @@ impl DestinationChecks {
         }
         progress.set_left(links.len() as u64).await?;
 
-        let (visits, mut verdict) = (Cache::new(HOSTS_REMEMBERED), None);
+        let (visits, mut verdict) = (Visits::default(), None);
         let (mut working, mut broken) = (0, 0);
         for some in links.chunks(LINKS_AT_ONCE) {
             if !self.switches().await?.destinations {

@@ -10,7 +10,8 @@ impl DestinationChecks {
     #[use_case]
     pub async fn fetch_waiting_titles(&self, fetcher: &Fetcher) {
         while let Some(Untitled { key, long_url }) = self.title_queue.pop() {
-            if self.switches().await.is_ok_and(|switches| switches.titles) && let Ok(Some(title)) = fetcher.title(&long_url).await
+            if self.switches().await.is_ok_and(|switches| switches.titles)
+                && let Ok(Some(title)) = fetcher.title(&long_url).await
                 && let Err(error) =
                     self.link_updater.set_missing_title(&key, &long_url, &title).await
             {

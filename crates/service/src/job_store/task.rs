@@ -20,7 +20,8 @@ pub enum Task {
 pub struct ResultChange {
     pub owners: Vec<WorkspaceId>,
     pub filter: LinkQuery,
-    pub operation: Operation, pub began_at: Timestamp,
+    pub operation: Operation,
+    pub began_at: Timestamp,
     /// For the links' history.
     pub author: String,
 }

@@ -96,6 +96,7 @@ impl CleanUp {
             self.delete_old_quotas_and_keys().await,
             self.sweep_before(Table::Activity, "at", limits::ACTIVITY_DAYS * 24).await,
             self.sweep_before(Table::MemberPasses, "created_at", 1).await,
+            self.sweep_before(Table::Challenges, "created_at", 1).await,
             // Without --smtp nothing else would end them.
             self.sweep_before(Table::MailOutbox, "created_at", RETRY_HOURS).await,
         ];

@@ -94,6 +94,8 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         Table::System
         | Table::AliasPrefixes
         | Table::Domains
+        | Table::DomainStates
+        | Table::Challenges
         | Table::AppLinks
         | Table::BlockedHosts
         | Table::AdminLog => (OnRemoval::Keep, None),

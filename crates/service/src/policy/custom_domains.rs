@@ -10,6 +10,8 @@ use use_case::use_case;
 use super::{Policy, refresh::Policies};
 use crate::{Result, roles::Member};
 
+/// The key of the default domain's rows, whatever its host. No custom domain is without a dot.
+pub const DEFAULT_DOMAIN: &str = "default";
 const HOST_BYTES: usize = 253;
 
 /// A custom domain as it is stored. A removed one keeps its row, to answer 410.
@@ -24,6 +26,16 @@ pub struct CustomDomain {
 }
 
 impl CustomDomain {
+    pub(crate) fn blank(host: &str) -> Self {
+        Self {
+            host: host.to_owned(),
+            root_url: None,
+            not_found_url: None,
+            is_removed: false,
+            users: None,
+        }
+    }
+
     pub(crate) fn read(row: &Row) -> store::Result<Self> {
         let users: String = row.optional("users")?.unwrap_or_default();
         let users = users.split_whitespace().map(|id| id.parse().map_err(|_| row.damaged("users")));
@@ -84,6 +96,11 @@ impl Policies {
             return None;
         }
         self.visited_site(name)
+    }
+
+    /// The default domain's settings, if it has any.
+    pub fn default_domain(&self) -> Option<Arc<CustomDomain>> {
+        self.held()?.default_site.clone()
     }
 
     /// The link name of a code on a domain, as a client has spelt that.

@@ -20,7 +20,7 @@ use url::Url;
 use self::blocked_hosts::HostSet;
 pub(crate) use self::{
     blocked_hosts::host_of_address,
-    custom_domains::{is_host_name, normal_form},
+    custom_domains::{DEFAULT_DOMAIN, is_host_name, normal_form},
     destination::{LOOP, checked_url},
     refresh::{HeldPolicy, Part, Policies},
 };
@@ -37,6 +37,8 @@ pub const IS_ERASED: &str = "is_erased";
 #[derive(Clone, Default)]
 pub struct Policy {
     pub(crate) sites: Arc<HashMap<String, Arc<CustomDomain>>>,
+    /// The default domain's root URL and not-found URL, if it has either.
+    pub(crate) default_site: Option<Arc<CustomDomain>>,
     pub(crate) hosts: Arc<HostSet>,
     suspended: Arc<HashSet<WorkspaceId>>,
     /// Owners whose links are being erased. None of them is in `suspended`.

@@ -15,7 +15,9 @@ use store::{Decision, Fields, KeyRange, Row, Store, Table, boxed};
 use tokio::sync::{Mutex, Notify};
 use use_case::use_case;
 
-use super::{CHECKS, IS_ERASED, Policy, blocked_hosts::HostSet, custom_domains::CustomDomain};
+use super::{
+    CHECKS, DEFAULT_DOMAIN, IS_ERASED, Policy, blocked_hosts::HostSet, custom_domains::CustomDomain,
+};
 use crate::{
     Result,
     context::Context,
@@ -183,6 +185,10 @@ impl Policies {
             match part {
                 Part::Domains => {
                     let mut sites = read_all(store, table, CustomDomain::read).await?;
+                    let default = sites.extract_if(.., |site| site.host == DEFAULT_DOMAIN).next();
+                    policy.default_site = default
+                        .filter(|site| site.root_url.is_some() || site.not_found_url.is_some())
+                        .map(Arc::new);
                     // The operator may have made one of them the default since.
                     sites.retain(|site| {
                         Some(site.host.as_str()) != self.settings.base_url.host_str()

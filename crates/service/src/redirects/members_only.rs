@@ -66,8 +66,9 @@ impl MembersOnly {
         }
         let mut url = Url::parse(&format!("{url}{path}")).map_err(|_| missing())?;
         let link = self.redirects.link_at(&url.path()[1..], domain).await?;
-        let link =
-            link.filter(|it| !it.is_trashed() && it.details.as_ref().is_some_and(|it| it.extras.options.members_only));
+        let link = link.filter(|it| {
+            !it.is_trashed() && it.details.as_ref().is_some_and(|it| it.extras.options.members_only)
+        });
         let link = link.ok_or_else(missing)?.link;
         if !self.is_member(caller.user().id, link.owner).await? {
             let detail = "This link is for the members of a workspace that you are not in. \

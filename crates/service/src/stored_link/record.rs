@@ -209,7 +209,11 @@ impl Record {
 
     pub fn require_out_of_trash(&self) -> Result<(), Problem> {
         let detail = "This link is in the trash. Restore it first.";
-        if self.is_trashed() { Err(Problem::new(ProblemCode::EditConflict, detail)) } else { Ok(()) }
+        if self.is_trashed() {
+            Err(Problem::new(ProblemCode::EditConflict, detail))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn max_clicks(&self) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! A whole store in one file, which any engine can be filled from.
 //!
-//! These functions block their thread on the file: they are for a command, not for a server.
+//! These functions block their thread on the file: a server gives them a thread of their own.
 
 mod file;
 mod order;

@@ -52,6 +52,16 @@ impl Sqlite {
         })
     }
 
+    /// Rewrites the database without its free pages. It blocks, and nothing else may be writing.
+    pub fn compact(path: &Path) -> Result<()> {
+        let connection = connect(path)?;
+        // The copy is as large and as private as the database, so it is made beside it.
+        if let Some(folder) = path.parent().and_then(Path::to_str) {
+            connection.pragma_update(None, "temp_store_directory", folder)?;
+        }
+        Ok(connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")?)
+    }
+
     async fn commit_one(&self, task: Task) -> Result<bool> {
         self.writer.ask(vec![task]).await?.pop().unwrap_or(Ok(false))
     }

@@ -1,4 +1,4 @@
-//! Short domains besides the default one.
+//! Short domains.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ struct AllDomains {
 /// List all domains
 #[utoipa::path(
     get, path = "/admin/domains", tag = "Admin", operation_id = "list_all_domains",
-    responses((status = 200, description = "The domains, removed ones included.", body = AllDomains))
+    responses((status = 200, description = "The custom domains, removed ones included, after the default one if that has a setting.", body = AllDomains))
 )]
 async fn list(State(service): State<Arc<Service>>, Auth(caller): Auth) -> Reply<Json<AllDomains>> {
     Ok(Json(AllDomains { domains: service.domains.list(&caller.actor().admin()?).await? }))
@@ -46,7 +46,7 @@ struct DomainSettings {
 
 /// Add a domain, or replace its settings
 ///
-/// This also brings a removed domain back, with its links.
+/// This also brings a removed domain back, with its links. The default domain takes the two URLs.
 #[utoipa::path(
     put, path = "/admin/domains/{host}", tag = "Admin", operation_id = "save_domain",
     params(("host" = String, Path, example = "go.example.com", description = "Without a scheme or a port.")),

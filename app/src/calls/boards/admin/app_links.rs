@@ -15,11 +15,11 @@ const APPLE: &str = "apple_app_site_association";
 const ANDROID: &str = "assetlinks";
 
 pub async fn board(service: &Service, caller: &UserAdmin, cursor: Option<&str>) -> Result<Board> {
-    let custom =
-        service.domains.list(caller.admin()).await?.into_iter().filter(|it| !it.is_removed);
+    let custom = service.domains.list(caller.admin()).await?.into_iter();
     let default = service.settings.base_url.host_str().map(String::from);
+    let custom = custom.filter(|it| !it.is_removed && Some(&it.host) != default.as_ref());
     let (hosts, next_cursor) =
-        page_of(default.into_iter().chain(custom.map(|it| it.host)).collect(), cursor)?;
+        page_of(default.clone().into_iter().chain(custom.map(|it| it.host)).collect(), cursor)?;
     let mut rows = Vec::new();
     for host in hosts {
         rows.push(row(service.app_links.get(caller.admin(), &host).await?, host));

@@ -1,11 +1,15 @@
-//! Short domains besides the default one.
+//! The default domain, and the custom ones.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use model::{Domain, Problem};
 use service::{Result, Service, UserAdmin};
 
-use super::{Sent, no_such_form, page_of};
+use super::{
+    Sent,
+    domain_state::{add_certificate, add_dns},
+    no_such_form, page_of,
+};
 use crate::{
     Outcome,
     calls::boards::{Board, Form, Input, Row},
@@ -15,22 +19,36 @@ use crate::{
 
 const ADD: &str = "domains-add";
 const SAVE: &str = "domains-save";
+const CHECK: &str = "domains-check";
 const REMOVE: &str = "domains-remove";
 
 pub async fn board(service: &Service, caller: &UserAdmin, cursor: Option<&str>) -> Result<Board> {
-    let (domains, next_cursor) = page_of(service.domains.list(caller.admin()).await?, cursor)?;
+    let (mut domains, default) =
+        (service.domains.list(caller.admin()).await?, default_host(service));
+    if domains.first().is_none_or(|first| first.host != default) {
+        domains.insert(0, Domain { host: default.into(), ..Domain::default() });
+    }
+    let (domains, next_cursor) = page_of(domains, cursor)?;
+    let hosts = domains.iter().filter(|it| !it.is_removed).map(|it| it.host.clone()).collect();
+    let mut states = service.certificates.states(caller.admin(), hosts).await?;
+    let mut rows: Vec<_> = domains.into_iter().map(|domain| row(service, domain)).collect();
+    for row in &mut rows {
+        let Some((dns, certificate)) = states.remove(&row.id) else { continue };
+        add_dns(row, dns, service.dns_checks.record_for(&row.id), service.now());
+        certificate.into_iter().for_each(|state| add_certificate(row, state, service.now()));
+    }
+    let advice = match service.settings.plain_port {
+        Some(_) => "Point its DNS at this server first. The list then shows its certificate.",
+        None => "Point its DNS at this server, and give your proxy its certificate.",
+    };
     let add = Form::new(ADD, "", "Add domain")
-        .asking(
-            "Add a domain",
-            "Point its DNS at this server, and give your proxy its certificate.",
-        )
+        .asking("Add a domain", advice)
         .with(Input::new("text", "host", "Host").hint("Such as go.example.com.").required());
     Ok(Board {
-        about: "Each domain has its own codes, and serves no dashboard.".into(),
+        about: "Each domain has its own codes. Only the default one serves the dashboard.".into(),
         see_also: Some((format!("{}/domains/apps", paths::page(paths::ADMIN)), "App links".into())),
-        forms: vec![with_settings(add, &Domain::default())],
-        rows: domains.into_iter().map(|domain| row(service, domain)).collect(),
-        empty: "All links are on the default domain.".into(),
+        forms: vec![with_urls(with_users(add, &Domain::default()), &Domain::default())],
+        rows,
         next_cursor,
         ..Board::default()
     })
@@ -40,6 +58,14 @@ pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Resul
     let host = match sent.verb {
         ADD => sent.text("host"),
         SAVE => sent.subject,
+        CHECK => {
+            return Ok(match service.dns_checks.check(caller.admin(), sent.subject).await?.fault {
+                None => format!("{} reaches this server", sent.subject).into(),
+                Some(fault) => {
+                    Outcome::error(format!("{} does not reach this server. {fault}", sent.subject))
+                }
+            });
+        }
         REMOVE => {
             service.domains.remove(caller.admin(), sent.subject).await?;
             return Ok(format!("Removed {}", sent.subject).into());
@@ -48,7 +74,7 @@ pub async fn act(service: &Service, caller: &UserAdmin, sent: Sent<'_>) -> Resul
     };
     let domain = Domain {
         host: host.into(),
-        users: users(sent)?,
+        users: if sent.subject == default_host(service) { None } else { users(sent)? },
         root_url: sent.optional("root_url").map(String::from),
         not_found_url: sent.optional("not_found_url").map(String::from),
         is_removed: false,
@@ -86,24 +112,36 @@ fn users(sent: Sent<'_>) -> Result<Option<Vec<String>>, Problem> {
     }
 }
 
-fn with_settings(form: Form, domain: &Domain) -> Form {
+fn default_host(service: &Service) -> &str {
+    service.settings.base_url.host_str().unwrap_or_default()
+}
+
+fn with_users(form: Form, domain: &Domain) -> Form {
     let who = [("false", "Everyone"), ("true", "Admins and the users below")];
     let who = Input::select("is_restricted", "Who may use it", &who);
     let users = Input::new("textarea", "users", "Users").hint(
         "One on each line: a user's address for their first workspace, or any workspace's slug.",
     );
+
+    form.with(who.holding(domain.users.is_some().to_string()))
+        .with(users.holding(domain.users.as_deref().unwrap_or_default().join("\n")))
+}
+
+fn with_urls(form: Form, domain: &Domain) -> Form {
     let url = |name, label, url: &Option<String>| {
         Input::new("text", name, label).holding(url.clone().unwrap_or_default())
     };
-    form.with(who.holding(domain.users.is_some().to_string()))
-        .with(users.holding(domain.users.as_deref().unwrap_or_default().join("\n")))
-        .with(url("root_url", "Its root leads to (optional)", &domain.root_url))
-        .with(url("not_found_url", "Unknown codes lead to (optional)", &domain.not_found_url))
+    form.with(url("root_url", "Its root leads to (optional)", &domain.root_url)).with(url(
+        "not_found_url",
+        "Unknown codes lead to (optional)",
+        &domain.not_found_url,
+    ))
 }
 
 fn row(service: &Service, domain: Domain) -> Row {
-    let host = &domain.host;
+    let (host, is_default) = (&domain.host, domain.host == default_host(service));
     let (label, about) = match domain.is_removed {
+        _ if is_default => ("Edit", "The dashboard stays at /app, wherever the root leads."),
         true => ("Restore", "Its links work again."),
         false => ("Edit", "Links that it has already keep working, whoever made them."),
     };
@@ -113,8 +151,10 @@ fn row(service: &Service, domain: Domain) -> Row {
     let remove = Form::new(REMOVE, host, "Remove")
         .asking(format!("Remove {host}?"), "Its links stop working until you restore it.")
         .destructive();
-    let mut forms = vec![with_settings(save, &domain)];
-    forms.extend((!domain.is_removed).then_some(remove));
+    let mut forms =
+        vec![with_urls(if is_default { save } else { with_users(save, &domain) }, &domain)];
+    forms.extend((!domain.is_removed).then(|| Form::new(CHECK, host, "Check DNS")));
+    forms.extend((!domain.is_removed && !is_default).then_some(remove));
     let line = |lead: &str, url: String| match service.policies.blocklist_entry(&url) {
         Some(host) => format!("Stopped while {host} is on the blocklist: {lead} {url}"),
         None => format!("{lead} {url}"),
@@ -124,6 +164,7 @@ fn row(service: &Service, domain: Domain) -> Row {
     Row {
         id: domain.host.clone(),
         title: domain.host,
+        badges: Vec::from_iter(is_default.then(|| "Default".into())),
         alarm: domain.is_removed.then(|| "Removed".into()),
         lines: root.into_iter().chain(not_found).collect(),
         note: match domain.users.map(|users| users.len()) {

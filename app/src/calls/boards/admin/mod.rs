@@ -4,6 +4,7 @@
 
 mod app_links;
 mod blocklist;
+mod domain_state;
 mod domains;
 
 mod invitations;
@@ -39,7 +40,7 @@ pub async fn board(
         "domains" => domains::board(service, caller, cursor).await,
         "domains/apps" => app_links::board(service, caller, cursor).await,
         "blocklist" => blocklist::board(service, caller, q, cursor).await,
-        "server" => server::board(service).await,
+        "server" => server::board(service, caller).await,
         "log" => log::board(service, caller, cursor).await,
         _ => Err(no_such_page()),
     }

@@ -156,7 +156,12 @@ impl BulkJobs {
             if (&running.filter, &running.operation) != (&change.filter, &change.operation) {
                 return Err(unfinished(ANOTHER));
             }
-            let task = Task::ChangeLinks(running.clone()); return Ok(self.jobs.claim(workspace, id, &task, title).await?.begin(self.work(*running)));
+            let task = Task::ChangeLinks(running.clone());
+            return Ok(self
+                .jobs
+                .claim(workspace, id, &task, title)
+                .await?
+                .begin(self.work(*running)));
         }
         let id = self.jobs.new_id(workspace).await?;
         let job = self.jobs.claim(workspace, id, &task, title).await?;

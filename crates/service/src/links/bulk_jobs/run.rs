@@ -3,7 +3,9 @@
 
 use std::collections::HashMap;
 
-use model::{BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, Timestamp, count, limits, number};
+use model::{
+    BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, Timestamp, count, limits, number,
+};
 use store::{KeyRange, Table};
 use tokio::task::coop::consume_budget;
 
@@ -94,7 +96,8 @@ impl Run<'_> {
             if is_done(link) {
                 return Ok(true);
             }
-            let has_left = link.version != listed[index].version && !self.filter.still_passes(link); if has_left || came_after(link, self.change.began_at) {
+            let has_left = link.version != listed[index].version && !self.filter.still_passes(link);
+            if has_left || came_after(link, self.change.began_at) {
                 return Ok(false);
             }
             match (&self.change.operation, &self.replacer) {
@@ -165,7 +168,8 @@ fn put_back(
         }
     }
     // Back in the trash, it gets its whole time there again.
-link.details = Some(Details { trashed_at: earlier.trashed_at.map(|_| against.now), ..earlier.clone() });
+    link.details =
+        Some(Details { trashed_at: earlier.trashed_at.map(|_| against.now), ..earlier.clone() });
     Ok(true)
 }
 

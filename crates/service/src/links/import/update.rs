@@ -30,7 +30,8 @@ impl LinkImporter {
         let named = drafts
             .iter()
             .enumerate()
-            .filter_map(|(row, it)| Some((row, it.as_ref().ok()?.chosen_code()?))).filter(|(row, _)| follow_ups[*row].update.is_some());
+            .filter_map(|(row, it)| Some((row, it.as_ref().ok()?.chosen_code()?)))
+            .filter(|(row, _)| follow_ups[*row].update.is_some());
         let (rows, codes): (Vec<_>, Vec<_>) = named.unzip();
         let found = self.codes.availability(caller.workspace(), &codes, None).await?;
         let held =
@@ -59,7 +60,10 @@ impl LinkImporter {
             match (outcome, &mut drafts[row]) {
                 (Some(Outcome { before, after: Ok(after) }), Ok(draft)) => {
                     all_changes[row] = changes(&before, &after);
-                    let follow_up = &mut follow_ups[row]; follow_up.is_updated = !all_changes[row].is_empty(); follow_up.used_clicks = follow_up.update.as_ref().map_or(0, |it| it.used_clicks);
+                    let follow_up = &mut follow_ups[row];
+                    follow_up.is_updated = !all_changes[row].is_empty();
+                    follow_up.used_clicks =
+                        follow_up.update.as_ref().map_or(0, |it| it.used_clicks);
                     let stored = if pass.dry_run { before } else { after };
                     draft.details.long_url = stored.details.unwrap_or_default().long_url;
                 }

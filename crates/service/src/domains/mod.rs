@@ -1,4 +1,8 @@
-//! Listing, saving and removing custom domains, for admins.
+//! Listing, saving and removing domains, for admins.
+
+mod certificates;
+mod challenges;
+mod dns;
 
 use std::sync::Arc;
 
@@ -6,11 +10,19 @@ use model::{Domain, Problem, ProblemCode, WorkspaceId, limits};
 use store::{Decision, Fields, Row, Store, Table};
 use use_case::use_case;
 
+pub use self::{
+    certificates::{CertificateState, Certificates, Issued, OrderFailure, OrderPermit, TlsFiles},
+    challenges::Challenges,
+    dns::{DnsChecks, DnsRecord, DnsState},
+};
 use crate::{
     Error, Result,
     audit::AuditLog,
     context::Context,
-    policy::{CustomDomain, Part, Policies, Policy, checked_url, is_host_name, normal_form},
+    policy::{
+        CustomDomain, DEFAULT_DOMAIN, Part, Policies, Policy, checked_url, is_host_name,
+        normal_form,
+    },
     roles::Admin,
     screening::{Screening, listed_as},
     settings::Settings,
@@ -29,14 +41,17 @@ pub struct Domains {
 }
 
 impl Domains {
-    /// Removed ones too, in alphabetical order.
+    /// In alphabetical order, removed ones too. Before them the default one, if it has a setting.
     #[use_case]
     pub async fn list(&self, _: &Admin) -> Result<Vec<Domain>> {
         self.policies.refresh().await?;
-        self.describe(self.policies.current().await?.sorted_sites()).await
+        let policy = self.policies.current().await?;
+        self.describe(policy.default_site.iter().cloned().chain(policy.sorted_sites()).collect())
+            .await
     }
 
-    /// Adds a domain, replaces its settings, or brings a removed one back with its links.
+    /// Adds a domain, replaces its settings, or brings a removed one back with its links. It also
+    /// takes the default one.
     #[use_case]
     pub async fn save(&self, caller: &Admin, domain: Domain) -> Result<Domain> {
         self.write(caller, domain, |given, _| Ok(given)).await
@@ -50,11 +65,19 @@ impl Domains {
         was_shown: impl Fn(&Domain) -> bool,
     ) -> Result<Domain> {
         self.policies.refresh().await?;
-        let present = self.policies.current().await?.sites.get(&domain.host).cloned();
+        let policy = self.policies.current().await?;
+        let present = match self.policies.other_domain(&domain.host) {
+            Some(host) => policy.sites.get(&host).cloned(),
+            None => Some(
+                policy
+                    .default_site
+                    .clone()
+                    .unwrap_or_else(|| Arc::new(CustomDomain::blank(DEFAULT_DOMAIN))),
+            ),
+        };
         let described = self.describe(present.iter().cloned().collect()).await?;
         let shown = present.filter(|_| described.iter().any(was_shown));
-        self.write(caller, domain, move |given, stored| match stored {
-            Some(stored) if stored == given || shown.as_deref() == Some(&stored) => Ok(given),
+        self.write(caller, domain, move |given, stored| match stored.or_else(|| Some(CustomDomain::blank(DEFAULT_DOMAIN))) { Some(stored) if stored == given || shown.as_deref() == Some(&stored) => Ok(given),
             _ => Err(Problem::new(
                 ProblemCode::EditConflict,
                 "This domain has been changed since the page was loaded. Reload it, and try again.",
@@ -67,7 +90,11 @@ impl Domains {
     /// A removed one comes back with each of its settings that is not given anew.
     #[use_case]
     pub async fn add(&self, caller: &Admin, domain: Domain) -> Result<Domain> {
-        self.write(caller, domain, |given, stored| match stored {
+        let host = self.settings.host().to_owned();
+        self.write(caller, domain, move |given, stored| match stored {
+            _ if given.host == DEFAULT_DOMAIN => {
+                Err(Problem::invalid("host", format!("{host} is the default domain.")))
+            }
             None => Ok(given),
             Some(stored) if stored.is_removed => Ok(CustomDomain {
                 root_url: given.root_url.or(stored.root_url),
@@ -82,10 +109,10 @@ impl Domains {
         .await
     }
 
-    /// Its links are kept, and answer 410 there.
+    /// Its links are kept, and answer 410 there. The default one cannot be removed.
     #[use_case]
     pub async fn remove(&self, caller: &Admin, host: &str) -> Result<()> {
-        let host = normal_form(host).unwrap_or_default();
+        let host = normal_form(host).filter(|host| host != DEFAULT_DOMAIN).unwrap_or_default();
         let (this, caller) = (self.clone(), caller.clone());
         self.context
             .to_the_end(async move {
@@ -131,7 +158,7 @@ impl Domains {
                 .update(Table::Domains, &given.host, this.context.nonce(), save)
                 .await??;
             this.policies.publish(Part::Domains).await?;
-            this.audit.record(&caller, "saved the domain", &site.host).await?;
+            this.audit.record(&caller, "saved the domain", this.host_of(&site)).await?;
             Ok(site)
         });
         let site: CustomDomain = saved.await?;
@@ -140,18 +167,21 @@ impl Domains {
 
     async fn checked(&self, domain: &Domain, policy: &Policy) -> Result<CustomDomain> {
         let refuse = |field, detail: String| Err(Problem::invalid(field, detail).into());
+        let is_default =
+            !domain.host.trim().is_empty() && self.policies.other_domain(&domain.host).is_none();
         let host =
             normal_form(&domain.host).filter(|host| host.contains('.') && is_host_name(host));
+        let host = if is_default { Some(DEFAULT_DOMAIN.into()) } else { host };
         let Some(host) = host else {
             return refuse(
                 "host",
                 "Give a host name such as go.example.com, with no scheme, port or path.".into(),
             );
         };
-        if self.policies.other_domain(&host).is_none() {
-            return refuse("host", format!("{host} is the default domain."));
+        if is_default && domain.users.is_some() {
+            return refuse("users", "The default domain is for everyone.".into());
         }
-        if policy.sites.len() >= limits::DOMAINS && policy.site(&host).is_none() {
+        if !is_default && policy.sites.len() >= limits::DOMAINS && policy.site(&host).is_none() {
             return refuse("host", format!("A server can have {} domains.", limits::DOMAINS));
         }
         if domain.users.as_ref().is_some_and(|users| users.len() > limits::USERS_OF_A_DOMAIN) {
@@ -172,8 +202,7 @@ impl Domains {
         users.dedup();
 
         let users = domain.users.is_some().then_some(users);
-        let site =
-            CustomDomain { host, root_url: None, not_found_url: None, is_removed: false, users };
+        let site = CustomDomain { users, ..CustomDomain::blank(&host) };
         // With the domain itself in it, so that it cannot lead to itself.
         let mut policy = policy.clone();
         Arc::make_mut(&mut policy.sites).insert(site.host.clone(), Arc::new(site.clone()));
@@ -186,6 +215,10 @@ impl Domains {
             not_found_url: url("not_found_url", &domain.not_found_url)?,
             ..site
         })
+    }
+
+    fn host_of<'a>(&'a self, site: &'a CustomDomain) -> &'a str {
+        if site.host == DEFAULT_DOMAIN { self.settings.host() } else { &site.host }
     }
 
     async fn screen(&self, site: &CustomDomain) -> Result<()> {
@@ -218,7 +251,7 @@ impl Domains {
             names
         };
         let describe = |site: &Arc<CustomDomain>| Domain {
-            host: site.host.clone(),
+            host: self.host_of(site).to_owned(),
             users: site.users.as_ref().map(names),
             root_url: site.root_url.clone(),
             not_found_url: site.not_found_url.clone(),
