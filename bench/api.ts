@@ -2,6 +2,7 @@
 
 import { createReadStream } from "node:fs";
 import { Agent, type ClientRequest, type IncomingMessage, request } from "node:http";
+import { Agent as TlsAgent } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -46,11 +47,14 @@ const BETWEEN_POLLS_MS = 50;
 const LONGEST_JOB_MS = 600_000;
 
 export class Api {
-  readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
+  readonly #agent: Agent;
   readonly #url: string;
   readonly key: string;
 
-  constructor(url: string, key: string) {
+  /** `ca` is the certificate to trust at an https:// URL. */
+  constructor(url: string, key: string, ca?: Buffer) {
+    const settings = { keepAlive: true, timeout: IDLE_MS };
+    this.#agent = ca ? new TlsAgent({ ...settings, ca }) : new Agent(settings);
     this.#url = url;
     this.key = key;
   }

@@ -17,6 +17,7 @@ import { reports } from "./scenarios/reports.ts";
 import { rules } from "./scenarios/rules.ts";
 import { scale } from "./scenarios/scale.ts";
 import { soak } from "./scenarios/soak.ts";
+import { tls } from "./scenarios/tls.ts";
 import { unknown } from "./scenarios/unknown.ts";
 import { zipf } from "./scenarios/zipf.ts";
 import { formatTable, whole } from "./table.ts";
@@ -24,6 +25,7 @@ import { Workspace } from "./workspace.ts";
 
 const SHORT: Record<string, Scenario> = {
   hot: redirects({ links: 1, efficiency: 0.9 }),
+  tls,
   spread: redirects({ links: 10_000, efficiency: 0.5 }),
   crowd: redirects({ links: 10_000, efficiency: 0.7, isCrowd: true }),
   rules,

@@ -7,16 +7,22 @@ import type { Link } from "./api.ts";
 import { HOST, type Server, startServer } from "./server.ts";
 import type { Workspace } from "./workspace.ts";
 
-export function startNginx(workspace: Workspace, links: Link[]): Promise<Server> {
-  const folder = workspace.folder("nginx");
-  const file = join(folder, "nginx.conf");
-  return startServer(workspace, "nginx", "nginx", (port) => {
-    writeFileSync(file, configuration(port, links));
-    return ["-e", "stderr", "-p", folder, "-c", file];
-  });
+interface TlsFiles {
+  certificate: string;
+  key: string;
 }
 
-function configuration(port: number, links: Link[]): string {
+export async function startNginx(workspace: Workspace, links: Link[], tls?: TlsFiles): Promise<Server> {
+  const folder = workspace.folder("nginx");
+  const file = join(folder, "nginx.conf");
+  const server = await startServer(workspace, "nginx", "nginx", (port) => {
+    writeFileSync(file, configuration(port, links, tls));
+    return ["-e", "stderr", "-p", folder, "-c", file];
+  });
+  return tls ? { ...server, url: server.url.replace("http:", "https:") } : server;
+}
+
+function configuration(port: number, links: Link[], tls?: TlsFiles): string {
   // A map ignores letter case, and refuses two keys that differ in nothing else.
   const table = new Map(links.map((link) => [link.short_code.toLowerCase(), link.long_url]));
   return `
@@ -36,7 +42,8 @@ function configuration(port: number, links: Link[]): string {
         ${[...table].map(([code, url]) => `"/${code}" "${url}";`).join("\n")}
       }
       server {
-        listen ${HOST}:${port};
+        listen ${HOST}:${port}${tls ? " ssl" : ""};
+        ${tls ? `ssl_protocols TLSv1.3; ssl_certificate "${tls.certificate}"; ssl_certificate_key "${tls.key}";` : ""}
         if ($destination) { return 302 $destination; }
         return 404;
       }

@@ -13,7 +13,7 @@ export class Yourl {
 
   constructor(workspace: Workspace, settings: { dataDir?: string; env?: object } = {}) {
     this.#workspace = workspace;
-    this.#env = { ...settings.env, YOURL_DATA_DIR: settings.dataDir ?? workspace.folder("data") };
+    this.#env = { ...settings.env, YOURL_CONFIG: "", YOURL_DATA_DIR: settings.dataDir ?? workspace.folder("data") };
   }
 
   async run(...args: string[]): Promise<string> {

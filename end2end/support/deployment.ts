@@ -21,7 +21,7 @@ export class Deployment {
   private readonly folder = mkdtempSync(join(tmpdir(), "yourl-end2end-"));
   private readonly processes: Process[] = [];
   /** The whole environment, so that a developer's own settings cannot reach a test. */
-  readonly env: NodeJS.ProcessEnv = { YOURL_DATA_DIR: join(this.folder, "data"), YOURL_LOG_FORMAT: "text" };
+  readonly env: NodeJS.ProcessEnv = { YOURL_CONFIG: "", YOURL_DATA_DIR: join(this.folder, "data"), YOURL_LOG_FORMAT: "text" };
 
   start(args: string[], input = ""): Process {
     const started = new Process(BINARY, args, this.env, input);

@@ -185,6 +185,20 @@ test("an admin adds a domain for one user, and removes it", async ({ admin, api,
   expect(await shorten()).toBe(422);
 });
 
+test("an admin sends the default domain's root elsewhere, and the dashboard stays", async ({ admin, api, server }) => {
+  const host = new URL(server.url).hostname;
+  await admin.open("/app/admin/domains");
+  await expect(admin.entry(host)).toContainText("Default");
+  await admin.choose(host, "Check DNS");
+  await admin.expectToast(`${host} reaches this server`);
+  await admin.choose(host, "Edit");
+  await admin.send("Save", { "Its root leads to (optional)": "https://example.com/home" });
+  await expect(admin.entry(host)).toContainText("Its root leads to https://example.com/home");
+  await expect.poll(() => api.visit("")).toBe(302);
+  await admin.reload();
+  await expect(admin.entry(host)).toContainText("DNS reaches this server");
+});
+
 test("a reset link stays on the page until its own user is removed", async ({ admin, deployment }) => {
   const other = "lin@example.com";
   for (const email of [EMAIL, other]) await deployment.run(["user", "add", email]);

@@ -75,6 +75,21 @@ test("the trash gives a link back with its clicks, and erases another for good",
   expect(await api.visit("wanted")).toBe(302);
 });
 
+test("emptying the trash deletes nothing that the page has not shown", async ({ app, api, page, watch }) => {
+  watch.provokes(409);
+  for (const code of await addMany(api)) await api.trash(code);
+  await app.open("/app/links?state=trashed");
+  await selectWholeList(page, 53);
+  await button(app.bar, "Delete for good").click();
+  await page.route("**/api/fn/change_links", async (route) => {
+    await api.trash("apart");
+    await route.fallback();
+  });
+  await button(app.dialog, "Delete for good").click();
+  await expect(page.getByText("there are now 54 links, not 53")).toBeVisible();
+  expect(await api.links({ state: "trashed" })).toHaveLength(54);
+});
+
 test("an alias that is in the trash offers to restore its link, or to erase it", async ({ app, api }) => {
   for (const code of ["back", "again"]) {
     await api.shorten(code);

@@ -101,6 +101,40 @@ start_collector() {
   echo "http://127.0.0.1:$1"
 }
 
+prepare_pebble() {
+  (lock "$UNPACKED.lock" && need_server pebble pebble pebble) || exit
+  have pebble-challtestsrv || unavailable "pebble-challtestsrv is missing. It comes with Pebble."
+  need_certificates
+}
+
+start_pebble() {
+  local port=$1 http_port=${2-} management_port dns_port stub_port spare_port
+  read -r management_port dns_port stub_port spare_port <<<"$(free_ports 4)"
+  management_port=${3-$management_port}
+  is_port "$http_port" || bad_usage "HTTP_PORT is a number from 1 to 65535, not '$http_port'."
+  is_port "$management_port" || bad_usage "MANAGEMENT_PORT is a number from 1 to 65535, not '$management_port'."
+  ! is_listening "$management_port" || fail "Port $management_port is in use."
+
+  # With this as its DNS, no validation can leave the machine.
+  launch_server pebble-challtestsrv -dns01 "127.0.0.1:$dns_port" -management "127.0.0.1:$stub_port" \
+    -http01 '' -https01 '' -tlsalpn01 '' -defaultIPv4 127.0.0.1 -defaultIPv6 ''
+  wait_until is_listening "$dns_port"
+
+  cat >"$FOLDER/pebble.json" <<END
+{"pebble": {
+  "listenAddress": "127.0.0.1:$port", "managementListenAddress": "127.0.0.1:$management_port",
+  "certificate": "$CERTIFICATES/cert.pem", "privateKey": "$CERTIFICATES/key.pem",
+  "httpPort": $http_port, "tlsPort": $spare_port
+}}
+END
+  # By default it sleeps, refuses nonces and skips validations, all at random.
+  PEBBLE_VA_NOSLEEP=1 PEBBLE_WFE_NONCEREJECT=0 PEBBLE_AUTHZREUSE=0 \
+    launch_server pebble -config "$FOLDER/pebble.json" -dnsserver "127.0.0.1:$dns_port"
+  wait_until is_listening "$management_port"
+  wait_until is_listening "$port"
+  echo "https://127.0.0.1:$port/dir"
+}
+
 # They are kept, so that YouRL can be told to trust a server that has not started yet.
 need_certificates() {
   make_once "$CERTIFICATES" make_certificates || unavailable "openssl could not make the test certificates."

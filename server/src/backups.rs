@@ -125,7 +125,8 @@ impl Schedule {
         for (_, old) in self.files()?.iter().rev().skip(self.keep) {
             fs::remove_file(old).with_context(|| format!("cannot delete {}", old.display()))?;
         }
-        Ok(Duration::ZERO)
+        // As long again at least, or a slow one would keep a snapshot open all the time.
+        Ok(Timestamp::now().duration_since(now).unsigned_abs())
     }
 
     /// Oldest first. One from the future, as a wrong clock leaves, must not pass for the newest.

@@ -32,6 +32,7 @@ fn main() -> ExitCode {
     }
     let origins = match cli::config::load(&cli::Cli::command()) {
         Ok(origins) => origins,
+        Err(_) if !cli::Cli::needs_settings() => Default::default(),
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {error:#}");
             return ExitCode::from(2);

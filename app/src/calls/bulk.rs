@@ -19,7 +19,8 @@ use crate::{
 pub enum Target {
     /// By their names.
     Links(Vec<String>),
-    WholeList(Box<LinkQuery>),
+    /// With how many links it was seen to have.
+    WholeList(Box<LinkQuery>, u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,10 +58,22 @@ pub async fn change_links(
     let (editor, edit) = (caller.editor()?, BulkEdit { action, tag: value, expires_at });
     let mut codes = match target {
         Target::Links(codes) => codes,
-        Target::WholeList(query) => {
-            let started =
-                service.bulk_jobs.change_all(&editor, in_viewers_zone(*query)?, edit).await?;
-            let can_be_undone = !matches!(action, BulkAction::Delete | BulkAction::Erase);
+        Target::WholeList(query, seen) => {
+            let (query, can_be_undone) = (
+                in_viewers_zone(*query)?,
+                !matches!(action, BulkAction::Delete | BulkAction::Erase),
+            );
+            if !can_be_undone
+                && let now = service.link_finder.total(&caller, &query).await?.count
+                && now > seen
+            {
+                let detail = format!(
+                    "Nothing was deleted: there are now {}, not {seen}. Look at them, and try again.",
+                    count(now, "link")
+                );
+                return Err(model::Problem::new(model::ProblemCode::EditConflict, detail).into());
+            }
+            let started = service.bulk_jobs.change_all(&editor, query, edit).await?;
             return of_job(&service, &caller, started, can_be_undone).await;
         }
     };

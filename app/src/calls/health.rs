@@ -15,7 +15,7 @@ pub async fn check_links(target: Target) -> Result<String, Failure> {
         Target::Links(codes) => {
             model::LinkQuery { codes: Some(codes.join(",")), ..Default::default() }.or_all_states()
         }
-        Target::WholeList(query) => in_viewers_zone(*query)?,
+        Target::WholeList(query, _) => in_viewers_zone(*query)?,
     };
     let (Ok(words) | Err(words)) =
         ended_soon(service.checks.check_now(&caller.editor()?, filter).await?).await?;

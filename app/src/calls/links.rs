@@ -58,6 +58,8 @@ pub struct Listing {
     pub choices: Choices,
     /// The time that its filter `unused_since` stands for.
     pub unused_since: Option<String>,
+    /// The main list is empty, and there are archived links.
+    pub is_all_archived: bool,
     pub checks_destinations: bool,
     /// In the list of broken links, on a server that sends mail: whether the viewer is told of them.
     pub mails_broken_links: Option<bool>,
@@ -73,8 +75,18 @@ pub async fn list_links(query: LinkQuery) -> Result<Listing, Failure> {
             true => Some(service.broken_link_mails.is_on(&caller).await?),
             false => None,
         };
+    let page = service.link_finder.list(&caller, &query).await?;
+    let archived = LinkQuery {
+        state: Some(model::LinkState::Archived),
+        limit: Some(1),
+        ..LinkQuery::default()
+    };
+    let is_all_archived = page.links.is_empty()
+        && LinkQuery { order: None, ..query.clone() } == LinkQuery::default()
+        && !service.link_finder.list(&caller, &archived).await?.links.is_empty();
     Ok(Listing {
-        page: service.link_finder.list(&caller, &query).await?,
+        page,
+        is_all_archived,
         choices: choices(&service, &caller).await?,
         unused_since: query.unused_since,
         checks_destinations: service.checks.switches().await?.destinations,

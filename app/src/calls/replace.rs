@@ -43,7 +43,9 @@ pub struct PastChange {
 #[cfg(feature = "ssr")]
 impl From<Job> for PastChange {
     fn from(job: Job) -> Self {
-        let can_be_undone = job.state == JobState::Done && job.title != BulkAction::Erase.doing();
+        let can_be_undone = job.state == JobState::Done
+            && job.kind != model::JobKind::Undo
+            && job.title != BulkAction::Erase.doing();
         Self {
             id: job.id.to_string(),
             can_be_undone,

@@ -8,7 +8,7 @@ pub fn Logo() -> impl IntoView {
     view! {
         <span class="flex min-w-0 items-center gap-2 text-lg font-semibold tracking-tight">
             {logo.map(|path| view! { <img src=path alt="" class="h-7 max-w-32 shrink-0 object-contain" /> })}
-            <bdi class="max-w-[min(20rem,45vw)] truncate">{name}</bdi>
+            <bdi class="min-w-0 wrap-anywhere in-[.main-logo]:truncate">{name}</bdi>
         </span>
     }
     .into_any()

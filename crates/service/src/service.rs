@@ -262,8 +262,7 @@ impl Service {
             store context settings audit workspaces policies screening
         );
         let challenges = feature!(Challenges: store context);
-        let certificates =
-            feature!(Certificates: store context settings policies, files: Default::default());
+        let certificates = feature!(Certificates: store context settings policies, started_at: context.now(), files: Default::default());
         let dns_checks =
             feature!(DnsChecks: store context settings policies challenges certificates);
         let app_links = feature!(AppLinkFiles: store context audit policies);

@@ -47,6 +47,14 @@ pub fn load(command: &Command) -> Result<Origins> {
         || (!is_named && path.metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound));
     let lines = match is_absent {
         true => BTreeMap::new(),
+        false
+            if !is_named
+                && File::open(&path).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied) =>
+        {
+            bail!(
+                "you may not read {DEFAULT_FILE}: run this with `sudo -u yourl`, or set YOURL_CONFIG to another file or to nothing"
+            )
+        }
         false => read(&path)
             .and_then(|text| parse(&text, &options))
             .with_context(|| format!("--config {}", path.display()))?,
@@ -95,6 +103,7 @@ pub fn print(command: &Command, matches: &ArgMatches, origins: &Origins) -> Resu
         let source = matches.value_source(id);
         let values = matches.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy());
         let value = values.collect::<Vec<_>>().join(",");
+        let value = if source.is_none() { default_in_help(option).unwrap_or(value) } else { value };
         let is_chosen = matches!(source, Some(ValueSource::CommandLine | ValueSource::EnvVariable));
         let value = if option.is_hide_env_values_set() && is_chosen && !value.is_empty() {
             hidden(&value)
@@ -119,6 +128,13 @@ pub fn print(command: &Command, matches: &ArgMatches, origins: &Origins) -> Resu
         writeln!(stdout(), "{name}\t{}\t{source}", if value.is_empty() { "-" } else { &value })?;
     }
     Ok(())
+}
+
+/// A default that depends on other settings is only described.
+fn default_in_help(option: &Arg) -> Option<String> {
+    Some(
+        option.get_help()?.to_string().split_once("[default: ")?.1.trim_end_matches(']').to_owned(),
+    )
 }
 
 /// The kind of a store or of a server is no secret.
@@ -187,9 +203,9 @@ fn parse(text: &str, options: &BTreeMap<String, bool>) -> Result<BTreeMap<String
         let (name, value) = (name.trim(), value.trim());
         let is_secrets_file =
             name.strip_suffix(FROM_A_FILE).is_some_and(|name| options.get(name) == Some(&true));
-        let is_known = options.contains_key(name)
-            || is_secrets_file
-            || OTHERS.iter().any(|it| name.starts_with(it));
+        let is_anothers = OTHERS.iter().any(|it| name.starts_with(it))
+            && !options.contains_key(&format!("YOURL_{name}"));
+        let is_known = options.contains_key(name) || is_secrets_file || is_anothers;
         if !is_known || name == "YOURL_CONFIG" {
             let advice = nearest(name, options)
                 .map(|near| format!(" Did you mean {near}?"))

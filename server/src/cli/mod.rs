@@ -109,6 +109,14 @@ enum Command {
 }
 
 impl Cli {
+    /// Help is for anyone, and so too for those who may not read the settings file.
+    pub fn needs_settings() -> bool {
+        Self::try_parse().map_or_else(
+            |error| error.use_stderr(),
+            |cli| !matches!(cli.command, Command::Completions(_)),
+        )
+    }
+
     /// Whether its standard error is a log, with nobody there to read a plain message.
     pub fn is_long_running(&self) -> bool {
         matches!(self.command, Command::Serve(_) | Command::Worker(_))

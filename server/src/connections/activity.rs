@@ -5,7 +5,7 @@ use std::{
     pin::Pin,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     task::{Context, Poll, ready},
 };
@@ -17,8 +17,8 @@ use tokio::{
 
 #[derive(Default)]
 pub struct Activity {
-    /// The bytes that have gone out since the watchdog last looked.
-    pub written: AtomicUsize,
+    /// Bytes have gone out since the watchdog last looked.
+    pub has_written: AtomicBool,
     /// The last bytes to move went out. Otherwise a request is on its way in, or is overdue.
     pub has_answered: AtomicBool,
     /// A handler is running for a client that is still there. It has a deadline of its own.
@@ -68,9 +68,7 @@ impl AsyncWrite for Watched {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let written = ready!(Pin::new(&mut self.stream).poll_write(cx, bytes));
-        // Only the connection's own task writes this.
-        let before = self.activity.written.load(Relaxed);
-        self.activity.written.store(before + written.as_ref().unwrap_or(&0), Relaxed);
+        self.activity.has_written.store(true, Relaxed);
         self.activity.has_answered.store(true, Relaxed);
         Poll::Ready(written)
     }

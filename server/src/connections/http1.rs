@@ -68,7 +68,7 @@ impl Watchdog {
     }
 
     fn is_overdue(&mut self, activity: &Activity) -> bool {
-        if activity.written.swap(0, Relaxed) > 0 || activity.is_working.load(Relaxed) {
+        if activity.has_written.swap(false, Relaxed) || activity.is_working.load(Relaxed) {
             *self = Self::new(self.timeouts);
         } else if activity.has_answered.load(Relaxed) {
             self.quiet += self.timeouts.period();

@@ -6,8 +6,8 @@ use std::{
     io,
     pin::{Pin, pin},
     sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        Arc, Mutex, PoisonError, Weak,
+        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll, ready},
     time::Duration,
@@ -35,8 +35,8 @@ const STREAMS: u32 = 256;
 /// Between two looks of the watchdog. A reset frees its stream while its work may go on, so
 /// without this the limit on streams would limit nothing.
 const RESETS: usize = 2 * STREAMS as usize;
-/// More than pings cause between two looks, and less than the slowest download makes.
-const DOWNLOAD_BYTES: usize = 1024;
+/// A body goes out in parts of this size, and hyper holds two, so that a slow download shows progress.
+const PART_BYTES: usize = 16 << 10;
 /// No request of HTTP/1 begins so.
 const PREFACE: &[u8] = b"PRI *";
 
@@ -46,6 +46,8 @@ struct Streams {
     working: AtomicUsize,
     resets: AtomicUsize,
     has_moved: AtomicBool,
+    /// For each body that is being sent, the looks of the watchdog since it last moved.
+    bodies: Mutex<Vec<Weak<AtomicU32>>>,
 }
 
 /// A request that waits for its handler. Dropped without an answer, it has been reset.
@@ -55,7 +57,13 @@ struct Working {
 }
 
 /// A response's body, each part of which is progress.
-struct Noted(Body, Arc<Streams>);
+struct Noted {
+    body: Body,
+    /// What is left of the latest frame.
+    rest: Bytes,
+    streams: Arc<Streams>,
+    stalled: Option<Arc<AtomicU32>>,
+}
 
 /// Whether a client begins with HTTP/2 on a plain connection. It takes nothing from the stream.
 pub async fn is_spoken_on(stream: &TcpStream) -> io::Result<bool> {
@@ -74,7 +82,7 @@ pub async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     conversation: Conversation<impl Handler>,
 ) {
-    let Conversation { peer, handler, activity, timeouts, stop } = conversation;
+    let Conversation { peer, handler, timeouts, stop, .. } = conversation;
     let streams = Arc::new(Streams::default());
     let service = service_fn(|request: Request<Incoming>| {
         let is_head = request.method() == Method::HEAD;
@@ -95,6 +103,7 @@ pub async fn converse(
     });
     let mut builder = http2::Builder::new(TokioExecutor::new());
     builder.max_concurrent_streams(STREAMS).max_header_list_size(HEAD_BYTES as u32);
+    builder.max_send_buf_size(2 * PART_BYTES);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
 
     let (mut patience, mut quiet) = (timeouts.header, Duration::ZERO);
@@ -103,17 +112,18 @@ pub async fn converse(
         tokio::select! {
             biased;
             () = &mut tick => {
-                let is_downloading = activity.written.swap(0, Relaxed) >= DOWNLOAD_BYTES;
+
                 if streams.has_moved.swap(false, Relaxed) || streams.working.load(Relaxed) > 0 {
                     (patience, quiet) = (timeouts.idle, Duration::ZERO);
-                } else if !is_downloading {
+                } else {
                     quiet += timeouts.period();
                 }
                 if streams.resets.swap(0, Relaxed) > RESETS || quiet > patience + timeouts.period() {
                     return;
                 }
-                // The client is told first, since a request of its own may be on the way.
-                if quiet >= patience {
+                // The client is told first, since a request of its own may be on the way. It can begin
+                // no other then, and so cannot keep a body that it does not read for ever.
+                if quiet >= patience || timeouts.period() * streams.longest_stall() >= timeouts.idle {
                     connection.as_mut().graceful_shutdown();
                 }
                 tick.as_mut().reset(Instant::now() + timeouts.period());
@@ -133,6 +143,20 @@ fn without_body(response: Response) -> Response {
     Response::from_parts(head, Body::empty())
 }
 
+impl Streams {
+    /// Counts a look, and returns the most that any body has had since it moved.
+    fn longest_stall(&self) -> u32 {
+        let mut bodies = self.bodies.lock().unwrap_or_else(PoisonError::into_inner);
+        bodies.retain(|body| body.strong_count() > 0);
+        bodies
+            .iter()
+            .filter_map(Weak::upgrade)
+            .map(|looks| looks.fetch_add(1, Relaxed))
+            .max()
+            .unwrap_or(0)
+    }
+}
+
 impl Working {
     fn begin(streams: &Arc<Streams>) -> Self {
         streams.working.fetch_add(1, Relaxed);
@@ -142,7 +166,20 @@ impl Working {
     fn answer(&mut self, response: Response) -> Response<Noted> {
         self.is_answered = true;
         self.streams.has_moved.store(true, Relaxed);
-        response.map(|body| Noted(body, self.streams.clone()))
+        let stalled = (!response.body().is_end_stream()).then(Arc::default);
+        if let Some(stalled) = &stalled {
+            self.streams
+                .bodies
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(Arc::downgrade(stalled));
+        }
+        response.map(|body| Noted {
+            body,
+            rest: Bytes::new(),
+            streams: self.streams.clone(),
+            stalled,
+        })
     }
 }
 
@@ -161,16 +198,30 @@ impl HttpBody for Noted {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
-        let frame = ready!(Pin::new(&mut self.0).poll_frame(context));
-        self.1.has_moved.store(true, Relaxed);
-        Poll::Ready(frame)
+        if self.rest.is_empty() {
+            match ready!(Pin::new(&mut self.body).poll_frame(context))
+                .map(|it| it.map(Frame::into_data))
+            {
+                Some(Ok(Ok(data))) => self.rest = data,
+                Some(Ok(Err(trailers))) => return Poll::Ready(Some(Ok(trailers))),
+                Some(Err(error)) => return Poll::Ready(Some(Err(error))),
+                None => return Poll::Ready(None),
+            }
+        }
+        self.streams.has_moved.store(true, Relaxed);
+        self.stalled.iter().for_each(|looks| looks.store(0, Relaxed));
+        let length = self.rest.len().min(PART_BYTES);
+        Poll::Ready(Some(Ok(Frame::data(self.rest.split_to(length)))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.0.is_end_stream()
+        self.rest.is_empty() && self.body.is_end_stream()
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.0.size_hint()
+        let exact = self.body.size_hint().exact();
+        exact.map_or_else(SizeHint::new, |length| {
+            SizeHint::with_exact(length + self.rest.len() as u64)
+        })
     }
 }

@@ -125,8 +125,8 @@ impl RedirectHandler {
                 self.count(target, 0, &request, peer, now);
                 redirect(StatusCode::FOUND, target.location.clone(), request.headers)
             }
-            // Its form would be sent in the clear.
-            Verdict::Smart(link) if self.sends_to_https && link.takes_post() => {
+            // A password or a pass would be sent in the clear.
+            Verdict::Smart(link) if self.sends_to_https && link.asks_the_visitor() => {
                 to_https::response(&self.service, site.as_deref(), &request.uri)
             }
             Verdict::Smart(link) if !is_post || link.takes_post() => {

@@ -62,10 +62,11 @@ struct Certificate {
 }
 
 impl Certificate {
-    /// Both are in PEM.
+    /// Both are in PEM. The parser's errors are dropped, since they quote the text.
     fn read(chain: &[u8], key: &[u8]) -> Result<Self> {
         let chain = CertificateDer::pem_slice_iter(chain)
             .collect::<Result<Vec<_>, _>>()
+            .ok()
             .context("the certificate is not PEM")?;
         ensure!(!chain.is_empty(), "there is no certificate in PEM");
         let first = x509_cert::Certificate::from_der(&chain[0])
@@ -73,6 +74,7 @@ impl Certificate {
         let validity = first.tbs_certificate.validity;
         let time = |time: Time| Timestamp::from_second(time.to_unix_duration().as_secs() as i64);
         let key = PrivateKeyDer::from_pem_slice(key)
+            .ok()
             .context("there is no private key in PEM without a passphrase")?;
         let key = CertifiedKey::from_der(chain, key, &default_provider())
             .context("the key does not fit the certificate")?;

@@ -1,7 +1,12 @@
 //! Keeps this instance's certificates those of the store, and orders the ones that are due.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
+use model::Timestamp;
 use service::{Issued, Service};
 use tokio::time::sleep;
 
@@ -18,6 +23,8 @@ pub struct Renewal {
     keys: Arc<Keys>,
     /// The hosts that need nothing before the next reload.
     settled: HashSet<String>,
+    /// When each certificate in use was issued, so that a copy of the store that lags brings no older one back.
+    held: HashMap<String, Timestamp>,
 }
 
 impl Renewal {
@@ -27,12 +34,18 @@ impl Renewal {
         authority: Authority,
         keys: Arc<Keys>,
     ) -> service::Result<Self> {
-        let mut renewal = Self { service, authority, keys, settled: HashSet::new() };
+        let mut renewal =
+            Self { service, authority, keys, settled: HashSet::new(), held: HashMap::new() };
         renewal.read().await?;
         Ok(renewal)
     }
 
     pub async fn keep_renewing(mut self) {
+        // Without its certificate nobody can open the admin area, so a restart is the way to ask.
+        let default = self.service.settings.base_url.host_str().unwrap_or_default();
+        if let Err(error) = self.service.certificates.try_sooner(default).await {
+            tracing::warn!(%error, "the default domain's next order keeps its time");
+        }
         for look in 1_u32.. {
             if look.is_multiple_of(LOOKS_BETWEEN_RELOADS) {
                 self.settled.clear();
@@ -69,9 +82,10 @@ impl Renewal {
 
     async fn order_due(&mut self) -> service::Result<()> {
         let due = self.read().await?;
-        let (certificates, directory) = (&self.service.certificates, &self.authority.directory);
+        let (certificates, directory) =
+            (self.service.certificates.clone(), self.authority.directory.clone());
         for host in due {
-            let Some(permit) = certificates.begin_order(&host, directory).await? else { break };
+            let Some(permit) = certificates.begin_order(&host, &directory).await? else { continue };
             let outcome = self.authority.order(&self.service, &host).await;
             match &outcome {
                 Ok(issued) => {
@@ -84,18 +98,26 @@ impl Renewal {
                     "got no certificate, and will try again"
                 ),
             }
-            certificates.end_order(&permit, directory, &outcome).await?;
+            // A certificate that is not saved would have to be ordered again.
+            while let Err(error) = certificates.end_order(&permit, &directory, &outcome).await {
+                tracing::warn!(host, %error, "the outcome of an order is yet to be saved");
+                sleep(5 * LOOK_EVERY).await;
+            }
         }
         Ok(())
     }
 
-    fn hold(&self, host: &str, issued: &Issued) -> bool {
+    fn hold(&mut self, host: &str, issued: &Issued) -> bool {
         let read = Certificate::read(issued.chain.as_bytes(), issued.key.as_bytes());
-        let Ok(Certificate { key, .. }) = read
+        let Ok(Certificate { key, valid_from, .. }) = read
             .inspect_err(|error| tracing::error!(host, %error, "a stored certificate is damaged"))
         else {
             return false;
         };
+        if self.held.get(host) > Some(&valid_from) {
+            return true;
+        }
+        self.held.insert(host.to_owned(), valid_from);
         if Some(host) == self.service.settings.base_url.host_str() {
             self.keys.set(Keys::UNNAMED, key.clone());
         }

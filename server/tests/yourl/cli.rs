@@ -114,6 +114,7 @@ fn a_command_that_needs_data_refuses_a_missing_database_and_creates_none() {
         "blocklist remove b.example",
         "export --owner ada@example.com",
         "check",
+        "compact",
         "backup good.backup",
     ];
     for command in commands {

@@ -69,6 +69,10 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
     });
     let selection = Selection::new(links, filter, summary::total(filter, listing));
     scroll::restore_position(address, listing);
+    let is_by_last_click = Memo::new(move |_| {
+        filter.read().unused_since.is_some()
+            || address.get("order").as_deref() == Some("last_clicked")
+    });
     let qr_of = RwSignal::new(None::<String>);
     let forget_qr = Callback::new(move |()| qr_of.set(None));
 
@@ -78,10 +82,11 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
                 links.read().iter().find(|link| link.short_url == first.short_url).cloned();
             current.unwrap_or_else(|| first.clone())
         };
-        view! { <Row link=Memo::new(current) choices selection qr_of /> }
+        view! { <Row link=Memo::new(current) choices selection qr_of is_by_last_click /> }
     };
     let next = Memo::new(move |_| listing.read().page.next_cursor.clone());
     let previous = Memo::new(move |_| listing.read().page.previous_cursor.clone());
+    let is_all_archived = Memo::new(move |_| listing.read().is_all_archived);
     let is_empty = Memo::new(move |_| links.read().is_empty());
     view! {
         <Builder choices list=address />
@@ -94,7 +99,7 @@ fn Links(address: Address, listing: Memo<Listing>) -> impl IntoView {
                 <For each=move || links.get() key=Link::name children=row />
             </ul>
             <Show when=move || is_empty.get()>
-                <NoLinks address filter previous />
+                <NoLinks address filter previous is_all_archived />
             </Show>
         </div>
         <Pager address next previous />
@@ -109,6 +114,7 @@ fn NoLinks(
     address: Address,
     filter: Memo<LinkQuery>,
     previous: Memo<Option<String>>,
+    is_all_archived: Memo<bool>,
 ) -> impl IntoView {
     move || {
         let state = filter.read().state;
@@ -122,6 +128,14 @@ fn NoLinks(
                 "No links match",
                 "The search covers short links, titles, destinations and tags.",
             ),
+            None if is_all_archived.get() => {
+                return view! {
+                    <EmptyState icon=LuArchive title="All links are archived">
+                        <p>"They work as before."</p>
+                        <a href=paths::links_with("state", "archived") class="button mt-5">"Show the archive"</a>
+                    </EmptyState>
+                }.into_any();
+            }
             None => {
                 return view! {
                     <EmptyState icon=LuLink title="No links yet">

@@ -32,11 +32,17 @@ pub fn Row(
     choices: Memo<Choices>,
     selection: Selection,
     qr_of: RwSignal<Option<String>>,
+    /// The list is ordered or filtered by that, so it takes the place of the age.
+    is_by_last_click: Memo<bool>,
 ) -> impl IntoView {
     let (name, short_url) = link.with_untracked(|link| (link.name(), link.short_url.clone()));
     let code = StoredValue::new(name.clone());
     let is_selected = Memo::new(move |_| code.with_value(|code| selection.has(code)));
-    let created_at = Memo::new(move |_| link.read().created_at);
+    let time = Memo::new(move |_| match (is_by_last_click.get(), link.read().last_clicked_at) {
+        (false, _) => ("", Some(link.read().created_at)),
+        (true, None) => ("Never clicked", None),
+        (true, last) => ("Clicked ", last),
+    });
     let page = paths::link(&name);
     let whole_url = move || link.read().long_url.chars().take(500).collect::<String>();
     view! {
@@ -62,7 +68,7 @@ pub fn Row(
                     </a>
                     {move || campaign(&link.read().long_url)}
                     <span class="max-sm:hidden" aria-hidden="true">"·"</span>
-                    <span class="max-sm:hidden">{move || view! { <RelativeTime time=created_at.get() /> }}</span>
+                    <span class="whitespace-nowrap max-sm:hidden">{move || (time.get().0, time.get().1.map(|time| view! { <RelativeTime time /> }))}</span>
                     <FeatureIcons link />
                 </div>
                 {paths::is_shared().then(|| maker(link.get_untracked().created_by))}

@@ -92,7 +92,7 @@ impl Selection {
 
     pub fn target(self) -> Target {
         match self.whole.get_untracked() {
-            Some(filter) => Target::WholeList(Box::new(filter)),
+            Some(filter) => Target::WholeList(Box::new(filter), untrack(|| self.count())),
             None => Target::Links(self.codes.get_untracked()),
         }
     }
@@ -132,7 +132,7 @@ impl Selection {
     pub fn change(self, target: Target, action: BulkAction, value: Option<String>) {
         use BulkAction::{Archive, Erase, Restore, Trash, Unarchive};
         // Whatever takes their place in the list has not been selected.
-        let empties_list = matches!(target, Target::WholeList(_))
+        let empties_list = matches!(target, Target::WholeList(..))
             && matches!(action, Archive | Unarchive | Trash | Restore | Erase);
         let change = change_links(target.clone(), action, value);
         self.send_once((target, Some(action)), async move {

@@ -6,7 +6,7 @@ use icondata_lu::{LuArchive, LuReplace, LuTrash2};
 use leptos::{prelude::*, task::spawn_local};
 use model::{LinkCount, LinkQuery, LinkState, limits};
 
-use super::selection::Selection;
+use super::{selection::Selection, toolbar::UnusedSince};
 use crate::{
     address::Address,
     browser,
@@ -86,6 +86,7 @@ pub fn Summary(address: Address, listing: Memo<Listing>, selection: Selection) -
     view! {
         <div class="mb-2 flex flex-wrap items-center gap-x-1">
             <p id="total" class="stale-while-loading mr-auto text-muted tabular-nums">{total}</p>
+            <UnusedSince address />
             <a href=replace class="list-tool for-editors" hidden=move || state.get() == Some(LinkState::Trashed)><Icon icon=LuReplace /> "Find and replace"</a>
             {shelf(LinkState::Archived, "archived", LuArchive, "Archive")}
             {shelf(LinkState::Trashed, "trashed", LuTrash2, "Trash")}

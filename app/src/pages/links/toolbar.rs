@@ -14,6 +14,8 @@ use crate::{
     paths,
 };
 
+const FILTERS: &str = "filters";
+
 #[component]
 pub fn Toolbar(address: Address, tags: Memo<Vec<String>>, selection: Selection) -> impl IntoView {
     let set = move |name: &str, value: String, replace| {
@@ -53,26 +55,6 @@ pub fn Toolbar(address: Address, tags: Memo<Vec<String>>, selection: Selection) 
     let orders = [("", "Newest")].into_iter().chain(ORDERS.map(|(_, name, label)| (name, label)));
     let (states, orders) = (options(&Vec::from_iter(states)), options(&Vec::from_iter(orders)));
 
-    let (day, since) = (
-        NodeRef::<html::Input>::new(),
-        Memo::new(move |_| address.get("unused_since").unwrap_or_default()),
-    );
-    // A year is a whole date at each of its digits.
-    let set_day = move |day: String| {
-        if !day.starts_with('0') && day != since.get_untracked() {
-            set("unused_since", day, !since.read_untracked().is_empty());
-        }
-    };
-    Effect::watch(
-        move || since.get(),
-        move |since, _, _| {
-            if let Some(day) = day.get_untracked().filter(|day| day.value() != *since) {
-                day.set_value(since);
-            }
-        },
-        false,
-    );
-
     let input = NodeRef::<html::Input>::new();
     let searched = Memo::new(move |_| address.get("q").unwrap_or_default());
     let sent = StoredValue::new(searched.get_untracked());
@@ -95,7 +77,7 @@ pub fn Toolbar(address: Address, tags: Memo<Vec<String>>, selection: Selection) 
         }
     });
     view! {
-        <form role="search" action=paths::page(paths::LINKS) class="relative mt-6 mb-2 flex flex-wrap items-center gap-2" on:submit=|event: SubmitEvent| event.prevent_default()>
+        <form id=FILTERS role="search" action=paths::page(paths::LINKS) class="relative mt-6 mb-2 flex flex-wrap items-center gap-2" on:submit=|event: SubmitEvent| event.prevent_default()>
             <label class="tick needs-script for-editors ml-px w-9 sm:w-11" title="Select all on this page">
                 <input type="checkbox" aria-label="Select all on this page" prop:checked=move || selection.has_all()
                     on:change=move |event| selection.set_all(event_target_checked(&event)) />
@@ -113,12 +95,43 @@ pub fn Toolbar(address: Address, tags: Memo<Vec<String>>, selection: Selection) 
                 {select("state", "Filter by state", states.into())}
                 {select("order", "Order", orders.into())}
             </div>
-            <label class="flex items-center gap-2 whitespace-nowrap text-muted">
-                "No clicks since"
-                <input node_ref=day type="date" name="unused_since" class="input w-auto" max="9999-01-01" value=since.get_untracked()
-                    on:change=move |event| set_day(event_target_value(&event)) />
-            </label>
             <button class="button without-script">"Apply"</button>
         </form>
+    }
+}
+
+/// A field of the toolbar's form, which stands where there is room for it.
+#[component]
+pub fn UnusedSince(address: Address) -> impl IntoView {
+    let (day, since) = (
+        NodeRef::<html::Input>::new(),
+        Memo::new(move |_| address.get("unused_since").unwrap_or_default()),
+    );
+    // A year is a whole date at each of its digits.
+    let set_day = move |day: String| {
+        if !day.starts_with('0') && day != since.get_untracked() {
+            let changes = [
+                ("unused_since", Some(day.as_str()).filter(|day| !day.is_empty())),
+                ("cursor", None),
+            ];
+            address.change(&changes, !since.read_untracked().is_empty());
+        }
+    };
+    Effect::watch(
+        move || since.get(),
+        move |since, _, _| {
+            if let Some(day) = day.get_untracked().filter(|day| day.value() != *since) {
+                day.set_value(since);
+            }
+        },
+        false,
+    );
+
+    view! {
+        <label class="mr-1 flex items-center gap-2 text-[13px] whitespace-nowrap text-muted">
+            "No clicks since"
+            <input node_ref=day form=FILTERS type="date" name="unused_since" class="input h-8 w-auto" max="9999-01-01" value=since.get_untracked()
+                on:change=move |event| set_day(event_target_value(&event)) />
+        </label>
     }
 }

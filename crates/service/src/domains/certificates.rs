@@ -26,8 +26,8 @@ const WINDOW: SignedDuration = SignedDuration::from_hours(3);
 const FIRST_WAIT: SignedDuration = SignedDuration::from_mins(2);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(6);
 const WAIT_WHEN_LIMITED: SignedDuration = SignedDuration::from_hours(3);
-/// A check that finds the DNS in order cuts a long wait to this.
-const HASTENED_WAIT: SignedDuration = SignedDuration::from_mins(15);
+/// What a long wait can be cut to, which still makes no more than five tries in an hour.
+const HASTENED_WAIT: SignedDuration = SignedDuration::from_mins(30);
 /// While the CA cannot be reached, nothing counts against its limits. Each wait is twice the last.
 const FIRST_OUTAGE_WAIT: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_OUTAGE_WAIT: SignedDuration = SignedDuration::from_mins(10);
@@ -91,6 +91,7 @@ pub struct Certificates {
     pub(crate) context: Context,
     pub(crate) settings: Arc<Settings>,
     pub(crate) policies: Arc<Policies>,
+    pub(crate) started_at: Timestamp,
     pub(crate) files: RwLock<Option<TlsFiles>>,
 }
 
@@ -130,12 +131,18 @@ impl Certificates {
     #[use_case]
     pub async fn begin_order(&self, host: &str, directory: &str) -> Result<Option<OrderPermit>> {
         let (now, holder) = (self.context.stamp(), self.context.nonce());
+        // Names that have never passed get half of the orders, so that they cannot starve a renewal.
+        let state = self.store.get(Table::DomainStates, host).await?;
+        let is_doubtful = state.is_some_and(|row| {
+            row.bytes("chain").is_empty() && !matches!(row.bytes("failures"), b"" | b"0")
+        });
+        let most = if is_doubtful { ORDERS_IN_A_WINDOW / 2 } else { ORDERS_IN_A_WINDOW };
         let lease = |row: Option<&Row>| {
             let time = |column| row.map_or(Ok(None), |row| row.optional::<Timestamp>(column));
             let since = time("window")?.filter(|since| now.duration_since(*since) < WINDOW);
             let orders: u32 =
                 row.filter(|_| since.is_some()).map_or(Ok(0), |row| row.required("orders"))?;
-            if time("held_until")? > Some(now) || orders >= ORDERS_IN_A_WINDOW {
+            if time("held_until")? > Some(now) || orders >= most {
                 return Ok(Decision::Leave(false));
             }
             let fields = Fields::new().text("holder", holder).text("held_until", now + Self::LEASE);
@@ -154,7 +161,10 @@ impl Certificates {
             }
             let same = row.filter(|row| row.bytes("tried_directory") == directory.as_bytes());
             let failures = same.map_or(Ok(0), |row| row.required("failures"))?;
-            let fields = Fields::new().text("tried_directory", directory).text("tried_at", now);
+            let fields = Fields::new()
+                .text("tried_directory", directory)
+                .text("tried_at", now)
+                .text("is_limited", "");
             let fields =
                 fields.text("failures", failures + 1).text("retry_at", now + wait_after(failures));
             Ok(Decision::Write(fields, Some(failures)))
@@ -212,7 +222,10 @@ impl Certificates {
                 }
                 Err(OrderFailure::RateLimited(cause)) => {
                     let wait = wait_after(permit.failures).max(WAIT_WHEN_LIMITED);
-                    fields.text("error", cause).text("tried_at", "").text("retry_at", now + wait)
+                    fields
+                        .text("error", cause)
+                        .text("is_limited", true)
+                        .text("retry_at", now + wait)
                 }
                 Err(OrderFailure::Other(cause)) => fields.text("error", cause),
             };
@@ -277,9 +290,22 @@ impl Certificates {
         hosts.into_iter().map(state).collect()
     }
 
+    /// For a host whose fault may have been put right.
+    #[use_case]
+    pub async fn try_sooner(&self, host: &str) -> Result<()> {
+        let save =
+            |row: Option<&Row>| match row.is_some_and(|row| !row.bytes("retry_at").is_empty()) {
+                true => Ok(Decision::Write(self.hasten(row, Fields::new())?, ())),
+                false => Ok(Decision::Leave(())),
+            };
+        Ok(self.store.update(Table::DomainStates, host, self.context.nonce(), save).await?)
+    }
+
     /// Brings the next order forward, unless the CA has asked for the wait.
     pub(super) fn hasten(&self, row: Option<&Row>, fields: Fields) -> store::Result<Fields> {
-        let Some(row) = row else { return Ok(fields) };
+        let Some(row) = row.filter(|row| row.bytes("is_limited").is_empty()) else {
+            return Ok(fields);
+        };
         Ok(
             match row.optional::<Timestamp>("tried_at")?.zip(row.optional::<Timestamp>("retry_at")?)
             {
@@ -291,12 +317,15 @@ impl Certificates {
         )
     }
 
-    /// Another CA's certificate is replaced at once, and its refusals hold nothing up.
+    /// What another CA did before this instance started counts for nothing. What it has done since
+    /// stands, or two instances with different CAs would replace each other's certificates for ever.
     fn is_due(&self, row: Option<&Row>, directory: &str) -> store::Result<bool> {
         let Some(row) = row else { return Ok(true) };
+        let is_recent = row.optional("tried_at")? > Some(self.started_at);
+        let is_theirs = is_recent && row.bytes("tried_directory") != directory.as_bytes();
         let is_ahead = |of: &str, column| {
             Ok::<_, store::Error>(
-                row.bytes(of) == directory.as_bytes()
+                (is_theirs || row.bytes(of) == directory.as_bytes())
                     && row.optional(column)? > Some(self.context.now()),
             )
         };

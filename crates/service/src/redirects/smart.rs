@@ -147,6 +147,11 @@ impl SmartLink {
         self.extras.password_hash.is_some()
     }
 
+    /// Whether a visitor must send a form, or show who they are.
+    pub fn asks_the_visitor(&self) -> bool {
+        self.has_password() || self.is_for_members() || self.options().confirm
+    }
+
     pub fn needs_access_check(&self) -> bool {
         self.hides_destination() || self.options().confirm
     }

@@ -38,17 +38,22 @@ pub struct Record {
     pub job_mark: Option<JobMark>,
 }
 
-/// The last job that changed a link, and the version that it made. It is written with the change,
-/// so a job that is resumed changes no link twice, and an undo sees whether an edit has followed.
+/// The last job that changed a link. It is written with the change, so a job that is resumed
+/// changes no link twice, and an undo sees whether an edit has followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct JobMark {
     pub job: JobId,
+    /// The version that is as the job left the link, and the one that it found.
     pub version: Version,
+    pub earlier: Version,
+    /// The undo of a later job, which has brought the link back to this one's result.
+    pub undo: Option<JobId>,
 }
 
 impl fmt::Display for JobMark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.job, self.version)
+        write!(f, "{} {} {}", self.job, self.version, self.earlier)?;
+        self.undo.iter().try_for_each(|undo| write!(f, " {undo}"))
     }
 }
 
@@ -56,8 +61,21 @@ impl FromStr for JobMark {
     type Err = ();
 
     fn from_str(text: &str) -> Result<Self, ()> {
-        let (job, version) = text.split_once(' ').ok_or(())?;
-        Ok(Self { job: job.parse().map_err(drop)?, version: version.parse().map_err(drop)? })
+        let mut parts = text.split(' ');
+        let mut read = || {
+            let (job, version, earlier) = (
+                parts.next()?.parse().ok()?,
+                parts.next()?.parse().ok()?,
+                parts.next()?.parse().ok()?,
+            );
+            Some(Self {
+                job,
+                version,
+                earlier,
+                undo: parts.next().map(str::parse).transpose().ok()?,
+            })
+        };
+        read().ok_or(())
     }
 }
 

@@ -9,6 +9,7 @@ mod aliases;
 mod api_keys;
 mod bulk;
 mod campaigns;
+mod certificates;
 mod checks;
 mod demo;
 mod destinations;

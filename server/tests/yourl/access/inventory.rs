@@ -14,7 +14,7 @@ pub struct Offer {
 
 pub fn everything(app: &TestApp) -> Vec<Offer> {
     let (server, dashboard) = (sources(Path::new("src")), sources(Path::new("../app/src")));
-    let routes = after(&server, ".route(").map(|rest| first_string(rest).to_owned());
+    let routes = after(&server, ".route(").map(|rest| path_of_route(&server, rest).to_owned());
     // Pages inside the dashboard's frame have paths relative to it.
     let pages = after(&dashboard, "path!(").map(|rest| match first_string(rest) {
         whole if whole.starts_with('/') => whole.to_owned(),
@@ -39,6 +39,14 @@ fn rest(app: &TestApp) -> Vec<Offer> {
         }
     }
     offers
+}
+
+/// It is written out, or is a constant such as `Logo::PATH`.
+fn path_of_route<'a>(source: &'a str, arguments: &'a str) -> &'a str {
+    match arguments.split(',').next().unwrap().trim().strip_suffix("::PATH") {
+        Some(owner) => first_string(source.split_once(&format!("impl {owner} {{")).unwrap().1),
+        None => first_string(arguments),
+    }
 }
 
 fn any_method(route: String) -> Offer {

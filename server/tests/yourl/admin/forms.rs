@@ -79,7 +79,7 @@ fn no_tab_and_none_of_their_forms_works_for_someone_who_is_no_admin() {
     }
     // This one goes to the REST API.
     forms.remove("blocklist-load").unwrap();
-    assert_eq!(forms.len(), 18, "{:?}", forms.keys());
+    assert_eq!(forms.len(), 19, "{:?}", forms.keys());
     let log = admin.read("/admin/log");
     for form in forms.values() {
         send(&user, form).form_problem("forbidden");
@@ -107,11 +107,12 @@ fn a_long_list_comes_in_pages_that_miss_nothing() {
         admin.put(&format!("/api/v1/admin/domains/{host}"), json!({})).is(200);
     }
     app.deployment.run_with_input(&["blocklist", "load", "-"], &hosts.join("\n")).ok();
-    for tab in ["domains", "blocklist"] {
+    let domains = [vec!["127.0.0.1".to_owned()], hosts.clone()].concat();
+    for (tab, titles) in [("domains", domains), ("blocklist", hosts)] {
         let first = view(&admin, tab, &Value::Null).is(200).json();
         let second = view(&admin, tab, &first["next_cursor"]).is(200).json();
         let rows = [list(&first["rows"]), list(&second["rows"])].concat();
-        assert_eq!(rows.iter().map(|row| text(&row["title"])).collect::<Vec<_>>(), hosts);
+        assert_eq!(rows.iter().map(|row| text(&row["title"])).collect::<Vec<_>>(), titles);
         assert_eq!(second["next_cursor"], Value::Null);
     }
 }

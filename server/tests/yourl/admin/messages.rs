@@ -6,14 +6,18 @@ use store::{Fields, Table};
 use super::{forms::signed_in_admin, report};
 use crate::harness::{Client, DESTINATION, TestApp, assert_has, becomes, text, wait};
 
-fn first_row(admin: &Client, tab: &str, q: &str) -> Value {
+pub fn first_row(admin: &Client, tab: &str, q: &str) -> Value {
+    row_at(admin, tab, q, 0)
+}
+
+pub fn row_at(admin: &Client, tab: &str, q: &str, index: usize) -> Value {
     let board = admin.post("/api/fn/view_admin", json!({ "tab": tab, "q": q, "cursor": null }));
-    board.is(200).json()["rows"][0].take()
+    board.is(200).json()["rows"][index].take()
 }
 
 /// Sends a form, and gives the message.
 #[track_caller]
-fn act(admin: &Client, verb: &str, subject: &str, values: &[(&str, &str)]) -> String {
+pub fn act(admin: &Client, verb: &str, subject: &str, values: &[(&str, &str)]) -> String {
     let fields = [&[("verb", verb), ("subject", subject)][..], values].concat();
     text(&admin.submit("administer", &fields).is(200).json()["text"])
 }
@@ -144,7 +148,7 @@ fn adding_a_removed_domain_again_keeps_each_setting_that_is_not_given() {
     assert_eq!(admin.read("/admin/domains")["domains"], json!([restored]));
 
     act(&admin, "blocklist-add", "", &[("values[hosts]", "example.com")]);
-    assert_has(&text(&first_row(&admin, "domains", "")["lines"][0]), "is on the blocklist");
+    assert_has(&text(&row_at(&admin, "domains", "", 1)["lines"][0]), "is on the blocklist");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! What admins and the operator do: by REST, by command, and by the dashboard's forms.
 
 mod commands;
+mod domains;
 mod forms;
 mod messages;
 mod rest;
 mod user_commands;
 
+pub use self::forms::signed_in_admin;
 use crate::harness::{Case, Deployment, TestApp};
 
 /// Makes of each a test on SQLite and a case of the fleet. Each needs a store to itself, since

@@ -43,6 +43,11 @@ impl Client {
         client
     }
 
+    /// One that it sends.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers[name].to_str().unwrap()
+    }
+
     /// As if a proxy had passed it on from a network that no other client is in.
     pub fn elsewhere(&self) -> Self {
         let [a, b]: [u16; 2] = rand::random();

@@ -37,10 +37,12 @@ pub struct Deployment {
 impl Deployment {
     /// With the emulator variables at a closed port, no slip can send a process to Google.
     pub fn embedded() -> Self {
+        let emulators = EMULATOR_VARIABLES.into_iter().map(|name| (name, closed_port()));
         Self {
             name: format!("test-{:016x}", rand::random::<u64>()),
             folder: Arc::new(TempDir::new().unwrap()),
-            variables: EMULATOR_VARIABLES.into_iter().map(|name| (name, closed_port())).collect(),
+            // A settings file of the machine's own would lead tests to its real data.
+            variables: emulators.chain([("YOURL_CONFIG", String::new())]).collect(),
         }
     }
 
@@ -91,7 +93,12 @@ impl Deployment {
     }
 
     pub fn serve(&self, options: &[&str]) -> TestApp {
-        let mut command = self.command(&SERVE);
+        self.serve_on(0, options)
+    }
+
+    /// For a test that must know the port beforehand.
+    pub fn serve_on(&self, port: u16, options: &[&str]) -> TestApp {
+        let mut command = self.command(&["serve", "--listen", &format!("127.0.0.1:{port}")]);
         command.args(options);
         // Each instance of a fleet has a journal of its own.
         if self.is_fleet() {

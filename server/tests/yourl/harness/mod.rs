@@ -3,6 +3,7 @@
 mod app;
 mod cases;
 mod client;
+mod curl;
 mod deployment;
 mod firebase;
 mod metrics;
@@ -25,6 +26,7 @@ pub use self::{
     app::TestApp,
     cases::{Case, case_trials},
     client::{BROWSER, Client, DESTINATION},
+    curl::Curl,
     deployment::{Deployment, PASSWORD, PROJECT, SERVE, binary, closed_port, new_email},
     firebase::Firebase,
     metrics::Metrics,
@@ -36,7 +38,7 @@ pub use self::{
 pub(crate) use self::{cases::cases, runner::register_test};
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Runs a future on the runtime that all tests share, where whatever it spawns lives on.
 pub fn wait<T>(future: impl Future<Output = T>) -> T {

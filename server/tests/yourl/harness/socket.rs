@@ -11,7 +11,11 @@ pub struct Socket(TcpStream);
 
 impl Socket {
     pub fn to(app: &TestApp) -> Self {
-        let stream = TcpStream::connect(&app.address).unwrap();
+        Self::at(&app.address)
+    }
+
+    pub fn at(address: &str) -> Self {
+        let stream = TcpStream::connect(address).unwrap();
         stream.set_nodelay(true).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_write_timeout(Some(PATIENCE)).unwrap();

@@ -51,6 +51,26 @@ fn no_command_raises_the_format_under_a_server_that_would_not_understand_it() {
 }
 
 #[test]
+fn an_upgrade_first_leaves_a_backup_in_the_old_format_or_does_not_begin() {
+    let deployment = copy_of("format-3");
+    let nowhere = deployment.run(&["user", "list", "--backup-dir", "/dev/null/backups"]);
+    assert_has(&nowhere.refused(), "--backup-dir");
+    assert_eq!(format_of(&deployment), 3);
+
+    (0..2).for_each(|_| drop(deployment.serve(OPTIONS)));
+    assert_eq!(format_of(&deployment), FORMAT_VERSION);
+    let files = fs::read_dir(deployment.data_dir()).unwrap().map(|entry| entry.unwrap().path());
+    let backups: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|it| it == "backup")).collect();
+    assert_eq!(backups.len(), 1, "{backups:?}");
+
+    let restored = Deployment::embedded();
+    restored.run(&["restore", backups[0].to_str().unwrap()]).ok();
+    assert_eq!(format_of(&restored), 3);
+    check_basics(&restored.serve(OPTIONS), "format-3", COUNTED_CLICKS);
+}
+
+#[test]
 fn a_data_folder_of_each_later_format_opens() {
     for name in later_formats() {
         let app = copy_of(&name).serve(OPTIONS);

@@ -119,7 +119,7 @@ fn a_workers_metrics_follow_an_outage_of_the_store() {
 fn promtool_accepts_the_metrics_and_the_rules_which_name_only_real_metrics() {
     let Some(promtool) = program("promtool") else { return };
     let (metrics, deployment) = Metrics::of(&Deployment::embedded());
-    let app = deployment.serve(&[]);
+    let app = deployment.serve(&["--backup-dir", "backups"]);
     app.visit(&app.user().new_link()).is(302);
     let text = metrics.text();
     check_metrics(Command::new(&promtool), &text);

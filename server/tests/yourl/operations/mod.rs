@@ -2,10 +2,12 @@
 
 mod backup;
 mod cloud_run;
+mod compact;
 mod fixtures;
 mod logs;
 mod metrics;
 mod proxies;
+mod schedule;
 
 use std::path::{Path, PathBuf};
 

@@ -160,6 +160,9 @@ fn yourls_expands_only_the_callers_links(app: &TestApp) {
         encode_query([("shorturl", short_url.replace(&app.base_url, "https://other.example"))]);
     tool.json(&format!("action=expand&{elsewhere}"), 404);
     tool.json("action=expand", 404);
+    let trashed = tool.rest.new_link();
+    tool.rest.post(&format!("/api/v1/links/{trashed}/trash"), json!({})).is(200);
+    tool.json(&format!("action=expand&shorturl={trashed}"), 404);
 }
 
 fn yourls_stats_order_and_count_the_callers_links(app: &TestApp) {

@@ -6,6 +6,7 @@ use service::{CertificateState, DnsRecord, DnsState};
 use crate::{calls::boards::Row, format::relative};
 
 pub fn add_dns(row: &mut Row, state: Option<DnsState>, record: DnsRecord, now: Timestamp) {
+    let is_address = row.title.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok();
     let record = match record {
         DnsRecord::Alias(default) => {
             format!("a CNAME record to {default}, or else that domain's A and AAAA records")
@@ -24,9 +25,12 @@ pub fn add_dns(row: &mut Row, state: Option<DnsState>, record: DnsRecord, now: T
             row.alarm.get_or_insert("DNS does not reach this server".into());
             row.lines.push(format!("DNS was checked {}. {fault}", relative(at, now)));
         }
+        None if is_address => {}
         None => row.badges.push("DNS not checked".into()),
     }
-    row.lines.push(format!("In DNS, {} needs {record}.", row.title));
+    if !is_address {
+        row.lines.push(format!("In DNS, {} needs {record}.", row.title));
+    }
 }
 
 pub fn add_certificate(row: &mut Row, state: CertificateState, now: Timestamp) {

@@ -90,7 +90,14 @@ impl BulkJobs {
     #[use_case]
     pub async fn undo(&self, caller: &Editor, job: JobId) -> Result<StartedJob> {
         let links = self.report(caller.member(), job).await?.changed;
-        let title = format!("Undoing: {}", self.jobs.get(caller.member(), job).await?.title);
+        let Job { kind, title, .. } = self.jobs.get(caller.member(), job).await?;
+        if kind == JobKind::Undo {
+            return Err(Error::new(
+                ProblemCode::InvalidInput,
+                "An undo cannot be undone. Make the change again.",
+            ));
+        }
+        let title = format!("Undoing: {title}");
         let change = self.change(caller, LinkQuery::default(), Operation::Undo { job, links });
         self.start(caller, change, title, "Undid a change to many links".into()).await
     }

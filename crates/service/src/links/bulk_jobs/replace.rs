@@ -139,7 +139,7 @@ impl Site {
             Some(Self { scheme, host: url.host_str()?.trim_end_matches('.').to_owned(), port })
         };
         read().filter(|site| !site.host.is_empty()).ok_or_else(|| {
-            let detail = "Give a host such as www.example.com. To change a path or another part of a URL, choose the mode “text”.";
+            let detail = "Give a host such as www.example.com. To change a path or another part of a URL, replace plain text (the mode “text”).";
             Problem::invalid(field, detail)
         })
     }

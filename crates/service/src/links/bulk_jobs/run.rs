@@ -85,7 +85,10 @@ impl Run<'_> {
     async fn take(&mut self, mut listed: Vec<Record>) -> Result<()> {
         let (id, BulkJobs { policies, link_validator, link_updater, .. }) =
             (self.report.id, self.jobs);
-        let is_done = |link: &Record| link.job_mark.is_some_and(|mark| Some(mark.job) == id);
+        let is_done = |link: &Record| {
+            link.job_mark
+                .is_some_and(|mark| id.is_some() && [Some(mark.job), mark.undo].contains(&id))
+        };
         // The index spares most links that are not meant a read of their own row.
         listed.retain(|link| is_done(link) || self.may_be_meant(link));
         let earlier = self.versions_to_restore(&listed).await?;
@@ -102,9 +105,9 @@ impl Run<'_> {
             }
             match (&self.change.operation, &self.replacer) {
                 (Operation::Edit(edit), _) => link.act(edit, &against).map(|()| true),
-                (Operation::Undo { job, .. }, _) if is_as_left_by(link, *job) => {
-                    earlier.get(&link.link.id).map_or(Ok(false), |it| put_back(link, it, &against))
-                }
+                (Operation::Undo { job, .. }, _) if is_as_left_by(link, *job) => earlier
+                    .get(&link.link.id)
+                    .map_or(Ok(false), |it| put_back(link, it, id, &against)),
                 (_, Some(replacer)) => replacer.apply(link, &against),
                 _ => Ok(false),
             }
@@ -130,15 +133,16 @@ impl Run<'_> {
         }
     }
 
-    /// For an undo: the version of each link that came before its present one.
-    async fn versions_to_restore(&self, links: &[Record]) -> Result<HashMap<LinkId, Details>> {
+    /// For an undo: each link as its job found it.
+    async fn versions_to_restore(&self, links: &[Record]) -> Result<HashMap<LinkId, Record>> {
         let links =
             links.iter().filter(|_| matches!(self.change.operation, Operation::Undo { .. }));
-        let keys = links.map(|it| history_key(it.link.id, it.version - 1)).collect();
+        let keys =
+            links.filter_map(|it| Some(history_key(it.link.id, it.job_mark?.earlier))).collect();
         let mut earlier = HashMap::new();
         for row in self.jobs.store.patient().get_many(Table::LinkHistory, keys).await?.values() {
             let record = Record::read(row)?;
-            earlier.extend(record.details.map(|details| (record.link.id, details)));
+            earlier.insert(record.link.id, record);
         }
         Ok(earlier)
     }
@@ -152,20 +156,26 @@ fn came_after(link: &Record, start: Timestamp) -> bool {
 }
 
 fn is_as_left_by(link: &Record, job: JobId) -> bool {
-    link.job_mark == Some(JobMark { job, version: link.version })
+    link.job_mark.is_some_and(|mark| mark.job == job && mark.version == link.version)
 }
 
 /// A URL that comes back is checked as a new one: its host may have been blocked since.
 fn put_back(
     link: &mut Record,
-    earlier: &Details,
+    found: &Record,
+    undo: Option<JobId>,
     against: &PatchContext<'_>,
 ) -> Result<bool, Problem> {
+    let Some(earlier) = &found.details else { return Ok(false) };
     for (index, url) in earlier.urls().enumerate() {
         if !link.details.iter().flat_map(Details::urls).any(|held| held == url) {
             checked_url(url, against.settings, against.policy)
                 .map_err(|why| why.at(&earlier.field_of_url(index)))?;
         }
+    }
+    // Then the job before can be undone in its turn.
+    if let Some(mark) = found.job_mark.filter(|mark| mark.version == found.version) {
+        link.job_mark = Some(JobMark { version: link.version + 1, undo, ..mark });
     }
     // Back in the trash, it gets its whole time there again.
     link.details =

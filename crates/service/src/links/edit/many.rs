@@ -68,8 +68,11 @@ impl LinkUpdater {
                     continue;
                 }
                 it.after.sign(&it.before, editing.author);
-                let mark = editing.job.map(|job| JobMark { job, version: it.before.version + 1 });
-                it.after.job_mark = mark.or(it.before.job_mark);
+                if let Some(job) = editing.job.filter(|_| it.after.job_mark == it.before.job_mark) {
+                    let earlier = it.before.version;
+                    it.after.job_mark =
+                        Some(JobMark { job, version: earlier + 1, earlier, undo: None });
+                }
                 befores.push((index, it.before.clone()));
                 revisings.push(it);
                 consume_budget().await;

@@ -109,7 +109,11 @@ impl Indexes {
         for (record, intent) in edits {
             // No edit changes what an id leads to.
             writes.extend(derived_rows(record).into_iter().filter(|it| it.table != Table::LinkIds));
-            writes.extend(destination_left(record, intent.former.as_deref()));
+            // The row is only a hint, and its key is random. The reconciler has to delete it again
+            // in any case, so a batch leaves it to that.
+            writes.extend(
+                destination_left(record, intent.former.as_deref()).filter(|_| edits.len() == 1),
+            );
             consume_budget().await;
         }
         self.store.write_all(without_repeats(writes)).await?;

@@ -46,11 +46,12 @@ impl Indexes {
         if is_note(&row) {
             return self.finish_note(row).await;
         }
-        let intent = Intent::read(&row)?;
-        let age = self.context.now().duration_since(intent.at).as_secs();
-        if age < if intent.is_applied { SETTLED_SECONDS } else { YOUNG_SECONDS } {
+        // A change to many links leaves many that only wait, so no more of them is parsed.
+        let age = self.context.now().duration_since(row.required("at")?).as_secs();
+        if age < if row.required("is_applied")? { SETTLED_SECONDS } else { YOUNG_SECONDS } {
             return Ok(());
         }
+        let intent = Intent::read(&row)?;
         let stored = self.store.get(Table::Urls, &intent.link.key()).await?;
         let stored = stored.as_ref().map(Record::read).transpose()?;
         let former = intent.former.as_deref();

@@ -15,8 +15,11 @@ pub const FOLDED: &str = "folded";
 pub fn folded_text(record: &Record) -> String {
     let Some(details) = &record.details else { return String::new() };
     let url = percent_decode_str(&details.long_url).decode_utf8_lossy();
-    let host =
-        url::Url::parse(&details.long_url).ok().filter(|_| details.long_url.contains("xn--"));
+    let host = details
+        .long_url
+        .contains("xn--")
+        .then(|| url::Url::parse(&details.long_url).ok())
+        .flatten();
     let host = host.and_then(|url| url.host_str().map(url::quirks::domain_to_unicode));
     let first = &record.link.code;
     let texts = [&first.text].into_iter().chain(&details.title).chain(&details.tags).chain(&host);

@@ -120,7 +120,9 @@ impl Filter {
     }
 
     pub(super) fn is_changed_by_its_job(&self, row: &Row) -> bool {
-        self.job.as_ref().is_some_and(|job| row.bytes("job").starts_with(job.as_bytes()))
+        self.job.as_ref().is_some_and(|job| {
+            row.bytes("job").split(|c| *c == b' ').any(|id| id == job.as_bytes())
+        })
     }
 
     /// For a link that has changed since it passed.

@@ -103,7 +103,8 @@ async fn a_domain_that_cannot_work_is_refused_at_its_field() {
         (json!({ "host": "b.example.net/a" }), "host"),
         (json!({ "host": "*.example.net" }), "host"),
         (json!({ "host": "203.0.113.9" }), "host"),
-        (json!({ "host": "S.example.net." }), "host"),
+        (json!({ "host": "default" }), "host"),
+        (json!({ "host": "S.example.net.", "users": [] }), "users"),
         (json!({ "host": format!("{}.net", "b".repeat(64)) }), "host"),
         (json!({ "host": HOST, "users": ["nobody@example.com"] }), "users"),
         (json!({ "host": HOST, "users": vec!["ann@example.com"; 501] }), "users"),
@@ -117,6 +118,10 @@ async fn a_domain_that_cannot_work_is_refused_at_its_field() {
         assert_eq!(problem.field.as_deref(), Some(field), "{fields}");
     }
     assert!(world.service.domains.list(admin.as_admin()).await.unwrap().is_empty());
+
+    let default = Domain { host: "S.example.net.".into(), ..Domain::default() };
+    let problem = refusal(world.service.domains.add(admin.as_admin(), default).await);
+    assert_eq!(problem.field.as_deref(), Some("host"));
 
     let domain = Domain { host: "Bücher.example".into(), ..Domain::default() };
     assert_eq!(refusal(ann.actor().admin()).code, ProblemCode::Forbidden);

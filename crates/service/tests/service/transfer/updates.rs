@@ -130,3 +130,19 @@ async fn a_link_that_its_file_calls_archived_or_hidden_arrives_archived_and_work
         assert!(home.world.list(&home.ann, json!({})).await.is_empty());
     }
 }
+
+#[tokio::test]
+async fn a_limit_that_an_update_adds_counts_from_then_on() {
+    let home = with_menu().await;
+    let file = format!("code,url,clicks,max_clicks\nmenu,{OLD},9,5\n");
+    assert_eq!(update(&home, &file).await.summary.updated, 1);
+    home.has("menu", json!({ "max_clicks": 5, "used_clicks": 0 })).await;
+}
+
+#[tokio::test]
+async fn a_row_of_another_shorteners_domain_updates_nothing() {
+    let home = with_menu().await;
+    let report = update(&home, &format!("short_url,url\nhttps://other.example/menu,{NEW}\n")).await;
+    assert_eq!(report.updated, []);
+    assert_eq!(home.world.visit("menu").await, go(OLD));
+}

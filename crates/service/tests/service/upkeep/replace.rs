@@ -242,3 +242,32 @@ async fn a_second_job_is_refused_while_one_runs() {
     assert_eq!(counts(&report_of(&world, &ann, Ok(first)).await), [1, 1, 0]);
     assert_eq!(run(&world, &ann, json!({}), text("/new", "/other")).await.changed, 1);
 }
+
+#[tokio::test]
+async fn jobs_are_undone_one_after_another_and_an_undo_is_not() {
+    let (world, ann) = with_links(&["menu"]).await;
+    let first = run(&world, &ann, json!({}), text("/old", "/new")).await;
+    let second = run(&world, &ann, json!({}), text("/new", "/other")).await;
+    assert_eq!(undo(&world, &ann, &first).await.changed, 0);
+    for (report, url) in [(second, NEW), (first, OLD)] {
+        let undone = undo(&world, &ann, &report).await;
+        assert_eq!((undone.changed, world.visit("menu").await), (1, go(url)));
+        let again = world.service.bulk_jobs.undo(ann.as_editor(), undone.id.unwrap()).await;
+        assert_eq!(refusal(again).code, ProblemCode::InvalidInput);
+    }
+    assert_indexes_agree(&world).await;
+}
+
+#[tokio::test]
+async fn a_replace_that_is_asked_for_again_while_it_runs_is_the_same_job() {
+    let (world, ann) = with_links(&["menu"]).await;
+    let (jobs, gate) = (&world.service.bulk_jobs, Gate::new());
+    let start = || jobs.replace(ann.as_editor(), query(json!({})), text("/old", "/old/v2"));
+    world.once(Kind::WriteIf, Table::Urls, Fault::HoldRequest(gate.clone()));
+    let first = start().await.unwrap();
+    gate.reached().await;
+    assert_eq!(start().await.unwrap().id, first.id);
+    gate.open();
+    assert_eq!(counts(&report_of(&world, &ann, Ok(first)).await), [1, 1, 0]);
+    assert_eq!(world.visit("menu").await, go(&format!("{OLD}/v2")));
+}

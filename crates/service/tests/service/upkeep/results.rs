@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use model::{BulkAction, BulkEdit, Link, LinkCount, LinkQuery, ProblemCode};
 use serde_json::{Value, json};
 use service::Member;
+use store::Table;
+use testkit::{Fault, Gate, Kind};
 
 use super::{DAY, act, assert_indexes_agree, counts, get, report_of, undo};
 use crate::{
@@ -178,4 +180,21 @@ async fn erasing_a_result_cannot_be_undone_and_never_reaches_another_workspace()
         let undone = jobs.undo(stranger.as_editor(), report.id.unwrap()).await;
         assert_eq!(refusal(undone).code, ProblemCode::NotFound);
     }
+}
+
+#[tokio::test]
+async fn emptying_the_trash_spares_a_link_that_is_put_there_after_it_began() {
+    let (world, ann) = clicked().await;
+    act(&world, &ann, "a", BulkAction::Trash).await;
+    let (trash, gate) = (json!({ "state": "trashed" }), Gate::new());
+    world.once(Kind::Scan, Table::UserUrls, Fault::HoldRequest(gate.clone()));
+    let (jobs, erase) = (&world.service.bulk_jobs, BulkAction::Erase.into());
+    let started = jobs.change_all(ann.as_editor(), query(trash.clone()), erase).await;
+    gate.reached().await;
+    world.wait(1);
+    act(&world, &ann, "b", BulkAction::Trash).await;
+    world.service.finish_writes().await;
+    gate.open();
+    assert_eq!(report_of(&world, &ann, started).await.changed, 1);
+    assert_eq!(world.codes(&ann, trash).await, ["b"]);
 }
