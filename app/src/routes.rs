@@ -30,7 +30,11 @@ pub fn App() -> impl IntoView {
     });
     let name = Brand::get().map_or_else(|| "YouRL".to_owned(), |brand| brand.name);
     let title = move |page: String| {
-        if page.is_empty() { name.clone() } else { format!("{page} · {name}") }
+        let title = if page.is_empty() { name.clone() } else { format!("{page} · {name}") };
+        // On the server, leptos_meta writes a title into the page as it is.
+        #[cfg(feature = "ssr")]
+        let title = html_escape::encode_text(&title).into_owned();
+        title
     };
     view! {
         <Title formatter=title />

@@ -48,7 +48,7 @@ impl Handler for RedirectHandler {
         let host = || host(request.uri(), request.headers());
         let (site, path) = (self.service.policies.custom_domain(host), code(request.uri()));
         if if site.is_some() { is_asset(path) } else { is_routed(path) } {
-            return self.route(request, peer, site.is_some());
+            return self.ask_router(request, peer, site.is_some());
         }
         let began = metrics::is_on().then(Instant::now);
         let measured = move |response: Response| {
@@ -65,7 +65,7 @@ impl Handler for RedirectHandler {
 
 impl RedirectHandler {
     /// For what is no link.
-    fn route(&self, request: Request<Incoming>, peer: IpAddr, is_custom: bool) -> Answer {
+    fn ask_router(&self, request: Request<Incoming>, peer: IpAddr, is_custom: bool) -> Answer {
         let path = code(request.uri());
         if path.is_empty()
             && !is_custom

@@ -17,7 +17,6 @@ use super::{certificates::Certificates, challenges::Challenges};
 use crate::{
     Error, Result,
     context::Context,
-    hosts::is_loopback,
     outbound::{describe, read_reply},
     policy::Policies,
     roles::Admin,
@@ -115,7 +114,9 @@ async fn fault_of(url: &Url, secret: &str) -> Result<(), String> {
         (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(80));
     let addresses: Vec<SocketAddr> = match url.host() {
         // Not every resolver knows the names under `localhost`.
-        Some(Host::Domain(_)) if is_loopback(url) => vec![(Ipv4Addr::LOCALHOST, port).into()],
+        Some(Host::Domain(name)) if name.rsplit('.').next() == Some("localhost") => {
+            vec![(Ipv4Addr::LOCALHOST, port).into()]
+        }
         _ => timeout(PATIENCE, lookup_host(format!("{host}:{port}")))
             .await
             .into_iter()

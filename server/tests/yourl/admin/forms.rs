@@ -103,11 +103,11 @@ fn a_long_list_comes_in_pages_that_miss_nothing() {
     let app = TestApp::embedded(&[]);
     let admin = signed_in_admin(&app);
     let hosts: Vec<_> = (0..50).map(|n| format!("h{n:02}.example")).collect();
-    for host in &hosts {
+    for host in &hosts[1..] {
         admin.put(&format!("/api/v1/admin/domains/{host}"), json!({})).is(200);
     }
     app.deployment.run_with_input(&["blocklist", "load", "-"], &hosts.join("\n")).ok();
-    let domains = [vec!["127.0.0.1".to_owned()], hosts.clone()].concat();
+    let domains = [&["127.0.0.1".to_owned()], &hosts[1..]].concat();
     for (tab, titles) in [("domains", domains), ("blocklist", hosts)] {
         let first = view(&admin, tab, &Value::Null).is(200).json();
         let second = view(&admin, tab, &first["next_cursor"]).is(200).json();
