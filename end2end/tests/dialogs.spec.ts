@@ -17,7 +17,7 @@ const REFUSAL = "Refused by the test.";
 /** The walk finds dialogs by itself. These show that it still reaches each page and state that has one. */
 const KNOWN = `shortcuts qr-code tag-links expire-links delete-links delete-link remove-code unsaved-edits rename-tag delete-tag revoke-key delete-account
   reports-block links-block users-edit users-suspend users-hand-over users-erase invitations-create invitations-revoke
-  domains-add domains-save domains-remove blocklist-add blocklist-load users-verify two-step-off
+  domains-add domains-save domains-check domains-remove blocklist-add blocklist-load users-verify two-step-off
   members-invite members-renew members-revoke members-role members-remove own-create own-rename own-leave own-delete
   workspaces-tier workspaces-member workspaces-suspend workspaces-delete
   presets-add presets-save presets-delete sharing-share sharing-revoke apps-save`.split(/\s+/);

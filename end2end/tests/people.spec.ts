@@ -190,6 +190,7 @@ test("an admin sends the default domain's root elsewhere, and the dashboard stay
   await admin.open("/app/admin/domains");
   await expect(admin.entry(host)).toContainText("Default");
   await admin.choose(host, "Check DNS");
+  await admin.send("Check DNS");
   await admin.expectToast(`${host} reaches this server`);
   await admin.choose(host, "Edit");
   await admin.send("Save", { "Its root leads to (optional)": "https://example.com/home" });

@@ -243,7 +243,7 @@ test("Check now is refused until an admin switches checks on, and then visits no
   await admin.open("/app/admin");
   await admin.show("Server");
   await admin.choose("Destination checks", "Switch on");
-  await expect(admin.entries.locator(".badge")).toHaveText(["On", "Off"]);
+  await expect(admin.entries.locator(".badge")).toHaveText(["Not scheduled", "On", "Off"]);
 
   await app.act("one", "Check now");
   await app.expectToast("one could not be checked: it leads to");
@@ -264,5 +264,5 @@ test("set-up offers to switch on titles and checks", async ({ guest, page, serve
   await button(page, "Create account").click();
   await expect(page).toHaveTitle("Links · YouRL");
   await guest.open("/app/admin/server");
-  await expect(guest.entries.locator(".badge")).toHaveText(["On", "On"]);
+  await expect(guest.entries.locator(".badge")).toHaveText(["Not scheduled", "On", "On"]);
 });

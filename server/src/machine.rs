@@ -1,6 +1,10 @@
 //! What the admin area and the metrics tell of this instance.
 
-use std::{fs, path::PathBuf, sync::Arc};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use clicks::Journal;
 use model::Timestamp;
@@ -22,11 +26,7 @@ impl Machine {
         MachineState {
             version: env!("CARGO_PKG_VERSION"),
             backups: self.backups(),
-            database_bytes: self
-                .database
-                .as_ref()
-                .and_then(|path| fs::metadata(path).ok())
-                .map(|file| file.len()),
+            database_bytes: self.database.as_deref().map(size_with_log),
             disk: self.disk(),
             journal_bytes: self.journal.bytes(),
             oldest_click: oldest_click.and_then(|at| Timestamp::from_millisecond(at).ok()),
@@ -47,4 +47,11 @@ impl Machine {
                 .into(),
         )
     }
+}
+
+/// SQLite keeps recent writes in a second file.
+fn size_with_log(database: &Path) -> u64 {
+    let mut log = database.as_os_str().to_owned();
+    log.push("-wal");
+    [database.as_os_str(), &log].iter().flat_map(fs::metadata).map(|file| file.len()).sum()
 }

@@ -7,7 +7,7 @@ pub fn Logo() -> impl IntoView {
     let Some(Brand { name, logo }) = Brand::get() else { return ours() };
     view! {
         <span class="flex min-w-0 items-center gap-2 text-lg font-semibold tracking-tight">
-            {logo.map(|path| view! { <img src=path alt="" class="h-7 max-w-32 shrink-0 object-contain" /> })}
+            {logo.map(|path| view! { <img src=path alt="" class="h-7 max-w-32 shrink-0 object-contain in-[.main-logo]:max-w-12" /> })}
             <bdi class="min-w-0 wrap-anywhere in-[.main-logo]:truncate">{name}</bdi>
         </span>
     }

@@ -47,7 +47,7 @@ pub fn Header() -> impl IntoView {
     view! {
         <header class="border-b border-line bg-surface print:hidden">
             <div class="mx-auto flex max-w-5xl flex-wrap items-center gap-x-3 px-4 sm:gap-x-8 sm:px-6">
-                <a href=paths::page(paths::LINKS) class="main-logo my-3.5 max-w-[min(16rem,40vw)] rounded-lg">
+                <a href=paths::page(paths::LINKS) class="main-logo my-3.5 max-w-36 rounded-lg">
                     <Logo />
                 </a>
                 {switcher}

@@ -33,7 +33,7 @@ pub fn row(row: Row, outcome: RwSignal<Option<Outcome>>) -> AnyView {
         None => view! { <span class="font-semibold">{title}</span> }.into_any(),
     };
     let badge = |text: String, class| view! { <span class=class>{text}</span> };
-    let line = |text: String| view! { <p title=text.clone() class="mt-0.5 line-clamp-3 text-muted">{text.clone()}</p> };
+    let line = |text: String| view! { <p title=text.clone() class="mt-0.5 line-clamp-10 text-muted sm:line-clamp-3">{text.clone()}</p> };
     view! {
         <li class="flex items-center gap-3 py-3 pr-3 pl-4">
             <div class="min-w-0 flex-1 wrap-anywhere">

@@ -63,6 +63,7 @@ fn the_last_backup_is_in_the_metrics_and_the_admin_area() {
     {
         assert_has(&page, part);
     }
+    assert!(!page.contains("takes 4.0 KiB"), "the write-ahead log is left out");
 }
 
 #[test]

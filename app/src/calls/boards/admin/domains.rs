@@ -153,7 +153,8 @@ fn row(service: &Service, domain: Domain) -> Row {
         .destructive();
     let mut forms =
         vec![with_urls(if is_default { save } else { with_users(save, &domain) }, &domain)];
-    forms.extend((!domain.is_removed).then(|| Form::new(CHECK, host, "Check DNS")));
+    let check = Form::new(CHECK, host, "Check DNS").asking(format!("Check the DNS of {host}?"), "This server looks the name up, and tries to reach itself there. That can take ten seconds.");
+    forms.extend((!domain.is_removed).then_some(check));
     forms.extend((!domain.is_removed && !is_default).then_some(remove));
     let line = |lead: &str, url: String| match service.policies.blocklist_entry(&url) {
         Some(host) => format!("Stopped while {host} is on the blocklist: {lead} {url}"),

@@ -83,14 +83,17 @@ fn machine(state: MachineState, now: Timestamp) -> [Row; 4] {
                 if failure.is_some() { Some("Failing") } else { is_stale.then_some("Overdue") };
             let last = last.map(|(at, bytes)| {
                 format!(
-                    "The last was made {}, and verified. It has {}.",
+                    "The last was made and verified {}. It has {}.",
                     relative(at, now),
                     size(bytes)
                 )
             });
             row(
                 "Backups",
-                vec![last.or(Some("The first has yet to finish.".into())), failure],
+                vec![
+                    last.or(Some("The folder holds none. One begins within ten minutes.".into())),
+                    failure,
+                ],
                 alarm,
             )
         }
