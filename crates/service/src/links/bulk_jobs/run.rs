@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use model::{
     BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, Timestamp, count, limits, number,
 };
-use store::{KeyRange, Table};
+use store::{KeyRange, Row, Table};
 use tokio::task::coop::consume_budget;
 
 use super::{BulkJobs, replace::Replacer};
@@ -22,7 +22,7 @@ use crate::{
     stored_link::{Details, JobMark, Record},
 };
 
-const LINKS_AT_ONCE: usize = 2000;
+const LINKS_AT_ONCE: usize = 4000;
 /// A report is one row of the store, so its sample takes no more once it holds this much text.
 const LISTED_BYTES: usize = 256 << 10;
 
@@ -64,12 +64,13 @@ impl BulkJobs {
             let mut scan =
                 self.link_finder.scan(KeyRange::under(owner), run.filter.clone(), LINKS_AT_ONCE);
             while let Some(rows) = scan.next().await? {
-                let mut listed = Vec::new();
-                for row in &rows {
-                    listed.push(Record::read(row)?);
-                    consume_budget().await;
+                // One half is worked on while the other waits for the disk.
+                let (first, second) = rows.split_at(rows.len() / 2);
+                let (first, second) = tokio::try_join!(run.take(first), run.take(second))?;
+                for outcome in first.into_iter().chain(second).flatten() {
+                    let was_done = run.is_done(&outcome.before);
+                    add(&mut run.report, outcome, was_done);
                 }
-                run.take(listed).await?;
                 progress.add(rows.len());
             }
         }
@@ -82,24 +83,27 @@ impl BulkJobs {
 }
 
 impl Run<'_> {
-    async fn take(&mut self, mut listed: Vec<Record>) -> Result<()> {
+    async fn take(&self, rows: &[Row]) -> Result<Vec<Option<Outcome>>> {
         let (id, BulkJobs { policies, link_validator, link_updater, .. }) =
             (self.report.id, self.jobs);
-        let is_done = |link: &Record| {
-            link.job_mark
-                .is_some_and(|mark| id.is_some() && [Some(mark.job), mark.undo].contains(&id))
-        };
-        // The index spares most links that are not meant a read of their own row.
-        listed.retain(|link| is_done(link) || self.may_be_meant(link));
+        let mut listed = Vec::new();
+        for row in rows {
+            // The index spares most links that are not meant a read of their own row.
+            listed.extend(
+                Some(Record::read(row)?).filter(|it| self.is_done(it) || self.may_be_meant(it)),
+            );
+            consume_budget().await;
+        }
         let earlier = self.versions_to_restore(&listed).await?;
 
         let policy = policies.current().await?;
         let against = link_validator.patch_context(&policy);
+        let mut filter = self.filter.clone();
         let mut edit = |index: usize, link: &mut Record| {
-            if is_done(link) {
+            if self.is_done(link) {
                 return Ok(true);
             }
-            let has_left = link.version != listed[index].version && !self.filter.still_passes(link);
+            let has_left = link.version != listed[index].version && !filter.still_passes(link);
             if has_left || came_after(link, self.change.began_at) {
                 return Ok(false);
             }
@@ -114,13 +118,12 @@ impl Run<'_> {
         };
         let links: Vec<_> = listed.iter().map(|record| record.link.clone()).collect();
         let editing = Editing { author: &self.change.author, job: id, dry_run: id.is_none() };
-        for outcome in
-            link_updater.change_many(&links, &editing, &mut edit).await?.into_iter().flatten()
-        {
-            let was_done = is_done(&outcome.before);
-            add(&mut self.report, outcome, was_done);
-        }
-        Ok(())
+        link_updater.change_many(&links, &editing, &mut edit).await
+    }
+
+    fn is_done(&self, link: &Record) -> bool {
+        let is_ours = |mark: JobMark| [Some(mark.job), mark.undo].contains(&self.report.id);
+        self.report.id.is_some() && link.job_mark.is_some_and(is_ours)
     }
 
     fn may_be_meant(&self, link: &Record) -> bool {

@@ -289,6 +289,7 @@ impl LinkUpdater {
             intents.push(Some(intent));
             consume_budget().await;
         }
+        writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
         self.store.write_all(writes).await?;
 
         let write = |Revising { row, before, after }| async move {
