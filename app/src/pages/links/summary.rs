@@ -85,7 +85,7 @@ pub fn Summary(address: Address, listing: Memo<Listing>, selection: Selection) -
     };
     view! {
         <div class="mb-2 flex flex-wrap items-center gap-x-1">
-            <p id="total" class="stale-while-loading mr-auto text-muted tabular-nums">{total}</p>
+            <p id="total" class="stale-while-loading mr-auto min-h-[1lh] text-muted tabular-nums max-md:w-full">{total}</p>
             <UnusedSince address />
             <a href=replace class="list-tool for-editors" hidden=move || state.get() == Some(LinkState::Trashed)><Icon icon=LuReplace /> "Find and replace"</a>
             {shelf(LinkState::Archived, "archived", LuArchive, "Archive")}
