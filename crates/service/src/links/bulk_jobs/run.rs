@@ -1,7 +1,7 @@
 //! The walk through a result. Each run reports the whole job, since a link that an earlier run has
 //! changed carries the job's mark.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use model::{
     BulkAction, BulkFailure, ChangeReport, JobId, LinkId, Problem, Timestamp, count, limits, number,
@@ -14,6 +14,7 @@ use crate::{
     Result,
     job_store::{Operation, Progress, ResultChange},
     links::{
+        Backlog,
         edit::{Editing, Outcome, changes},
         query::{Filter, history_key},
         validate::PatchContext,
@@ -31,6 +32,7 @@ struct Run<'a> {
     change: &'a ResultChange,
     replacer: Option<Replacer>,
     filter: Filter,
+    backlog: Arc<Backlog>,
     report: ChangeReport,
 }
 
@@ -49,7 +51,8 @@ impl BulkJobs {
         };
         let (filter, report) =
             (filter.or_changed_by(id), ChangeReport { id, ..ChangeReport::default() });
-        let mut run = Run { jobs: self, change, replacer, filter, report };
+        let backlog = Arc::new(Backlog::new(&self.link_updater.indexes));
+        let mut run = Run { jobs: self, change, replacer, filter, backlog, report };
         if id.is_some() {
             progress.set_left(self.link_finder.count(&change.owners, &run.filter).await?).await?;
         }
@@ -72,8 +75,10 @@ impl BulkJobs {
                     add(&mut run.report, outcome, was_done);
                 }
                 progress.add(rows.len());
+                run.backlog.clear_if_due().await;
             }
         }
+        run.backlog.clear().await;
         progress.finish();
         if let Operation::Undo { links, .. } = change.operation {
             run.report.matched = links;
@@ -117,7 +122,12 @@ impl Run<'_> {
             }
         };
         let links: Vec<_> = listed.iter().map(|record| record.link.clone()).collect();
-        let editing = Editing { author: &self.change.author, job: id, dry_run: id.is_none() };
+        let editing = Editing {
+            author: &self.change.author,
+            job: id,
+            dry_run: id.is_none(),
+            backlog: &self.backlog,
+        };
         link_updater.change_many(&links, &editing, &mut edit).await
     }
 

@@ -1,5 +1,7 @@
 //! Edits a batch of links together, each with the checks and the history of an edit of its own.
 
+use std::sync::Arc;
+
 use model::{JobId, Problem};
 use store::{Table, boxed};
 use tokio::task::coop::consume_budget;
@@ -7,6 +9,7 @@ use tokio::task::coop::consume_budget;
 use super::{LinkUpdater, RACES, Revising, contested};
 use crate::{
     Result,
+    links::Backlog,
     stored_link::{Identity, JobMark, Record},
 };
 
@@ -14,6 +17,7 @@ pub struct Editing<'a> {
     pub author: &'a str,
     pub job: Option<JobId>,
     pub dry_run: bool,
+    pub backlog: &'a Arc<Backlog>,
 }
 
 /// Changes the link at an index of the batch, and says whether it is one of those meant.
@@ -78,8 +82,10 @@ impl LinkUpdater {
                 consume_budget().await;
             }
 
-            let this = self.clone();
-            let written = self.context.to_the_end(async move { this.revise_all(revisings).await });
+            let (this, backlog) = (self.clone(), editing.backlog.clone());
+            let written = self
+                .context
+                .to_the_end(async move { this.revise_all(revisings, Some(&backlog)).await });
             for ((index, before), after) in befores.into_iter().zip(written.await?) {
                 match after {
                     Some(after) => outcomes[index] = Some(Outcome { before, after: Ok(after) }),

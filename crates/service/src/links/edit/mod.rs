@@ -21,7 +21,7 @@ pub(crate) use self::{
 };
 use super::{
     codes::{Codes, insert_code, remove_code},
-    indexes::{Indexes, Intent, WRITES_AT_ONCE, groups_left},
+    indexes::{Backlog, Indexes, Intent, WRITES_AT_ONCE, groups_left},
     query::{LinkFinder, keep_in_history},
     validate::{LinkValidator, check_together},
 };
@@ -261,12 +261,16 @@ impl LinkUpdater {
 
     /// One attempt to make `after` the link's next version. `None` if a rival's came first.
     async fn revise(&self, row: Row, before: Record, after: Record) -> Result<Option<Record>> {
-        Ok(self.revise_all(vec![Revising { row, before, after }]).await?.pop().flatten())
+        Ok(self.revise_all(vec![Revising { row, before, after }], None).await?.pop().flatten())
     }
 
     /// The same for several links, which share their bulk writes.
     #[boxed]
-    async fn revise_all(&self, mut all: Vec<Revising>) -> Result<Vec<Option<Record>>> {
+    async fn revise_all(
+        &self,
+        mut all: Vec<Revising>,
+        backlog: Option<&Backlog>,
+    ) -> Result<Vec<Option<Record>>> {
         let (now, mut writes, mut intents) = (self.context.stamp(), Vec::new(), Vec::new());
         // Side by side in the store, where a key of its own would cost each a page of the disk.
         let key = self.context.random.base62(20);
@@ -301,7 +305,7 @@ impl LinkUpdater {
         let written: Vec<_> = stream::iter(writes).buffered(WRITES_AT_ONCE).collect().await;
         let landed = written.iter().zip(intents);
         let landed = landed.filter_map(|(after, intent)| after.as_ref().ok()?.as_ref().zip(intent));
-        self.indexes.follow_up(landed.collect()).await;
+        self.indexes.follow_up(landed.collect(), backlog).await;
         written.into_iter().collect()
     }
 }

@@ -53,7 +53,8 @@ impl LinkImporter {
             let card = link.details.as_ref().and_then(|it| it.extras.options.card.as_ref());
             link.patch(&update.patch(card), &against).map(|()| true)
         };
-        let editing = Editing { author: &author, job: None, dry_run: pass.dry_run };
+        let editing =
+            Editing { author: &author, job: None, dry_run: pass.dry_run, backlog: &pass.backlog };
         let outcomes = self.link_updater.change_many(&links, &editing, &mut edit).await?;
 
         for (row, outcome) in rows.into_iter().zip(outcomes) {

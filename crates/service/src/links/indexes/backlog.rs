@@ -1,8 +1,8 @@
-//! The rows of `link_ids` and `destinations` that an import has yet to write.
+//! The rows of `link_ids` and `destinations` that an import or a bulk job has yet to write.
 //!
 //! Their keys are random, so in a large store each would cost a page of the disk. Gathered and
 //! sorted, dozens share one. Until then *notes* in `pending_writes` name their links, so that the
-//! reconciler can write them if the import dies.
+//! reconciler can write them if the process dies.
 
 use std::collections::HashSet;
 
@@ -41,7 +41,7 @@ impl Backlog {
         Self { indexes: indexes.clone(), unwritten: Mutex::default() }
     }
 
-    /// The notes to write for new links, and what to [`Self::add`] once they are written.
+    /// The notes to write for these links, and what to [`Self::add`] once they are written.
     pub(super) fn notes_for(&self, links: &[&Record]) -> (Vec<Write>, Unwritten) {
         let now = self.indexes.context.stamp();
         let note = |links: &[&Record]| {
@@ -84,7 +84,7 @@ impl Backlog {
     }
 }
 
-/// An import that is stopped need not keep its links waiting for the reconciler.
+/// Work that is stopped need not keep its links waiting for the reconciler.
 impl Drop for Backlog {
     fn drop(&mut self) {
         let unwritten = std::mem::take(self.unwritten.get_mut());
@@ -135,7 +135,7 @@ impl Indexes {
 
     async fn flush(self, mut unwritten: Unwritten) {
         if let Err(error) = self.write_in_order(&mut unwritten).await {
-            tracing::warn!(%error, "imported links' lookups are left to the reconciler");
+            tracing::warn!(%error, "some links' lookups are left to the reconciler");
         }
     }
 

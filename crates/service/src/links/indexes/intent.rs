@@ -84,17 +84,17 @@ impl Indexes {
 
     /// Follows up edits that have reached `urls`. They stand even if this fails.
     #[boxed]
-    pub(crate) async fn follow_up(&self, edits: Vec<(&Record, Intent)>) {
+    pub(crate) async fn follow_up(&self, edits: Vec<(&Record, Intent)>, backlog: Option<&Backlog>) {
         if edits.is_empty() {
             return;
         }
-        if let Err(error) = self.apply_edits(&edits).await {
+        if let Err(error) = self.apply_edits(&edits, backlog).await {
             tracing::warn!(%error, "a link's index is left to the reconciler");
             return;
         }
         let settle = |(record, mut intent): (&Record, Intent)| {
             intent.is_applied = true;
-            // A late write, or an import's backlog, may yet bring back the row of a former destination.
+            // A late write, or a backlog, may yet bring back the row of a former destination.
             let now = record.details.as_ref().map(|details| digest(&details.long_url));
             let is_done = now.is_some() && (intent.former.is_none() || intent.former == now);
             if is_done { intent.remove() } else { intent.save() }
@@ -104,19 +104,19 @@ impl Indexes {
         self.context.tasks.spawn(async move { store.write_all(writes).await });
     }
 
-    async fn apply_edits(&self, edits: &[(&Record, Intent)]) -> crate::Result<()> {
-        let mut writes = Vec::new();
-        for (record, intent) in edits {
-            // No edit changes what an id leads to.
-            writes.extend(derived_rows(record).into_iter().filter(|it| it.table != Table::LinkIds));
-            // The row is only a hint, and its key is random. The reconciler has to delete it again
-            // in any case, so a batch leaves it to that.
-            writes.extend(
-                destination_left(record, intent.former.as_deref()).filter(|_| edits.len() == 1),
-            );
-            consume_budget().await;
-        }
-        self.store.write_all(without_repeats(writes)).await?;
+    async fn apply_edits(
+        &self,
+        edits: &[(&Record, Intent)],
+        backlog: Option<&Backlog>,
+    ) -> crate::Result<()> {
+        let links: Vec<_> = edits.iter().map(|(link, _)| *link).collect();
+        // The row is only a hint, and its key is random. The reconciler has to delete it again
+        // in any case, so a batch leaves it to that.
+        let left = match edits {
+            [(record, intent)] => destination_left(record, intent.former.as_deref()),
+            _ => None,
+        };
+        self.write_indexes(&links, backlog, left).await?;
         let mut steps = Vec::new();
         for (record, intent) in edits {
             steps.push(async move {
@@ -129,7 +129,7 @@ impl Indexes {
         stream::iter(steps).buffer_unordered(WRITES_AT_ONCE).try_collect().await
     }
 
-    /// The same for new links, all at once. Their lookups go to the backlog, if there is one.
+    /// The same for new links, all at once.
     #[boxed]
     pub(crate) async fn follow_up_creates(
         &self,
@@ -137,22 +137,34 @@ impl Indexes {
         backlog: Option<&Backlog>,
     ) {
         let links: Vec<_> = created.iter().map(|(link, _)| link).collect();
-        let rows = if backlog.is_some() { listing_rows } else { derived_rows };
-        let (mut writes, unwritten) = backlog.map(|it| it.notes_for(&links)).unwrap_or_default();
-        for link in links {
-            writes.extend(rows(link));
-            consume_budget().await;
-        }
-        if let Err(error) = self.store.write_all(without_repeats(writes)).await {
+        if let Err(error) = self.write_indexes(&links, backlog, None).await {
             tracing::warn!(%error, "new links' indexes are left to the reconciler");
             return;
-        }
-        if let Some(backlog) = backlog {
-            backlog.add(unwritten);
         }
         let removals = created.iter().map(|(_, intent)| intent.remove()).collect();
         let store = self.store.clone();
         self.context.tasks.spawn(async move { store.write_all(removals).await });
+    }
+
+    /// Their lookups go to the backlog, if there is one.
+    async fn write_indexes(
+        &self,
+        links: &[&Record],
+        backlog: Option<&Backlog>,
+        also: Option<Write>,
+    ) -> store::Result<()> {
+        let rows = if backlog.is_some() { listing_rows } else { derived_rows };
+        let (mut writes, unwritten) = backlog.map(|it| it.notes_for(links)).unwrap_or_default();
+        writes.extend(also);
+        for link in links {
+            writes.extend(rows(link));
+            consume_budget().await;
+        }
+        self.store.write_all(without_repeats(writes)).await?;
+        if let Some(backlog) = backlog {
+            backlog.add(unwritten);
+        }
+        Ok(())
     }
 }
 
