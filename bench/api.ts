@@ -12,7 +12,7 @@ export interface Link {
 }
 
 export interface LinkPage {
-  links: Link[];
+  links: (Link & { click_count: number })[];
   next_cursor: string | null;
 }
 
@@ -87,6 +87,10 @@ export class Api {
   /** Gives the number of links that were put back. */
   async undo(id: string): Promise<number> {
     return (await this.#changeMany(`replace/${id}/undo`)).changed;
+  }
+
+  async addWebhook(url: string, events: string[]): Promise<void> {
+    await this.#call("POST", "webhooks", {}, { url, events });
   }
 
   async count(query: Query): Promise<number> {

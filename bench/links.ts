@@ -7,21 +7,23 @@ import type { Api, Link } from "./api.ts";
 import { whole } from "./table.ts";
 import type { Workspace } from "./workspace.ts";
 
+export interface Draft {
+  long_url: string;
+  title: string;
+}
+
 /** A known link's code, from its number, as Lua's `format` takes it. */
 export const KNOWN_CODE_FORMAT = "k%08d";
 // The store commits in groups, so many clients at once fill it far sooner than one.
 const CLIENTS = 64;
 const CHARS_IN_A_WRITE = 1 << 20;
 
-export async function createLinks(api: Api, count: number): Promise<Link[]> {
+export async function createLinks(api: Api, count: number, draft: (index: number) => Draft = article): Promise<Link[]> {
   console.error(`Creating links: ${whole(count)}`);
   const links: Link[] = [];
   let next = 0;
   const client = async () => {
-    while (next < count) {
-      const number = padded(next++);
-      links.push(await api.shorten({ long_url: destination(number), title: `Article ${number}` }));
-    }
+    while (next < count) links.push(await api.shorten(draft(next++)));
   };
   await Promise.all(Array.from({ length: CLIENTS }, client));
   return links;
@@ -56,8 +58,16 @@ export function writeCsv(workspace: Workspace, links: Iterable<Link>): string {
   return file;
 }
 
+export function knownCode(index: number): string {
+  return KNOWN_CODE_FORMAT.replace("%08d", padded(index));
+}
+
 function knownLink(index: number): Link {
-  return { short_code: KNOWN_CODE_FORMAT.replace("%08d", padded(index)), long_url: destination(padded(index)) };
+  return { short_code: knownCode(index), long_url: destination(padded(index)) };
+}
+
+function article(index: number): Draft {
+  return { long_url: destination(padded(index)), title: `Article ${padded(index)}` };
 }
 
 /** All have one length, which `Wrk.load` relies on. */

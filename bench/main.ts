@@ -3,11 +3,15 @@
 import { describeMachine } from "./machine.ts";
 import { parseOptions } from "./options.ts";
 import type { Scenario } from "./scenario.ts";
+import { agents } from "./scenarios/agents.ts";
 import { assets } from "./scenarios/assets.ts";
 import { busy } from "./scenarios/busy.ts";
 import { calls } from "./scenarios/calls.ts";
 import { creates } from "./scenarios/creates.ts";
+import { crowd } from "./scenarios/crowd.ts";
+import { disk } from "./scenarios/disk.ts";
 import { groups } from "./scenarios/groups.ts";
+import { idle } from "./scenarios/idle.ts";
 import { imports, postgresImport } from "./scenarios/imports.ts";
 import { lists } from "./scenarios/lists.ts";
 import { postgres } from "./scenarios/postgres.ts";
@@ -16,29 +20,38 @@ import { replace } from "./scenarios/replace.ts";
 import { reports } from "./scenarios/reports.ts";
 import { rules } from "./scenarios/rules.ts";
 import { scale } from "./scenarios/scale.ts";
+import { search } from "./scenarios/search.ts";
 import { soak } from "./scenarios/soak.ts";
 import { tls } from "./scenarios/tls.ts";
 import { unknown } from "./scenarios/unknown.ts";
+import { visits } from "./scenarios/visits.ts";
+import { webhooks } from "./scenarios/webhooks.ts";
 import { zipf } from "./scenarios/zipf.ts";
 import { formatTable, whole } from "./table.ts";
+import { ONE_VISIT_A_CONNECTION } from "./visitors.ts";
 import { Workspace } from "./workspace.ts";
 
 const SHORT: Record<string, Scenario> = {
-  hot: redirects({ links: 1, efficiency: 0.9 }),
+  hot: redirects({ links: 1, efficiency: 1.05 }),
+  connections: redirects({ links: 1, visitors: ONE_VISIT_A_CONNECTION }),
   tls,
   spread: redirects({ links: 10_000, efficiency: 0.5 }),
-  crowd: redirects({ links: 10_000, efficiency: 0.7, isCrowd: true }),
+  crowd,
+  agents,
+  webhooks,
   rules,
   unknown,
   creates,
   busy,
   reports,
   lists,
+  idle,
+  disk,
   assets,
   calls,
 };
 /** These run only when named. */
-const LONG: Record<string, Scenario> = { groups, import: imports, replace, scale, zipf, soak, postgres, "postgres-import": postgresImport };
+const LONG: Record<string, Scenario> = { groups, import: imports, visits, replace, search, scale, zipf, soak, postgres, "postgres-import": postgresImport };
 
 function reportFailure(subject: string, error: unknown): void {
   console.error(`${subject}: ${error instanceof Error ? error.message : String(error)}`);

@@ -52,10 +52,10 @@ export async function takeTurn(
   return { ...turn, ...peak, cpuMicroseconds: ((cpuSeconds(pid) - cpuBefore) * 1e6) / turn.answered };
 }
 
-/** A turn of YouRL's, which lasts until its clicks are counted, and fails if any is lost or doubled. */
-export async function takeCountedTurn(wrk: Wrk, seconds: number, clicks: ClickCount): Promise<CountedTurn> {
+/** A turn of YouRL's, which lasts until its clicks are counted and `after` has ended. It fails if any is lost or doubled. */
+export async function takeCountedTurn(wrk: Wrk, seconds: number, clicks: ClickCount, after?: () => Promise<void>): Promise<CountedTurn> {
   const before = await clicks.read();
-  const turn = await takeTurn(wrk, seconds, (load) => clicks.waitFor(before + load.answered));
+  const turn = await takeTurn(wrk, seconds, (load) => clicks.waitFor(before + load.answered).then(after));
   const counted = (await clicks.read()) - before;
   const most = turn.answered + CONNECTIONS + clicks.stragglers;
   clicks.stragglers = Math.min(CONNECTIONS, most - counted);

@@ -10,7 +10,7 @@ export type Visitor = Record<string, string>;
 /** The options with which YouRL believes the crowd's addresses. */
 export const BEHIND_A_PROXY = ["--trusted-proxies", "127.0.0.1"];
 
-const WEBKIT = "AppleWebKit/537.36 (KHTML, like Gecko)";
+export const WEBKIT = "AppleWebKit/537.36 (KHTML, like Gecko)";
 const NAVIGATION = {
   Accept: "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8",
   "Accept-Encoding": "gzip, deflate, br, zstd",
@@ -31,6 +31,8 @@ export const CHROME: Visitor = {
   "Sec-CH-UA-Platform": '"Windows"',
 };
 export const ONE_VISITOR = [CHROME];
+/** The server closes, so that TIME_WAIT falls on its one port and does not use up the client's. */
+export const ONE_VISIT_A_CONNECTION = [{ ...CHROME, Connection: "close" }];
 
 const CROWD = 3000;
 const PHONES = ["SM-S918B", "SM-A546E", "SM-G991U", "Pixel 7", "Pixel 8 Pro", "CPH2451", "moto g84 5G", "2201117TG"];

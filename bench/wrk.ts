@@ -36,7 +36,8 @@ const SCRIPT = join(import.meta.dirname, "load.lua");
 const TIMEOUT = "30s";
 
 export class Wrk {
-  readonly server: Server;
+  /** It may be replaced by the same server, started again. */
+  server: Server;
   readonly #workspace: Workspace;
   readonly #kind: Traffic["kind"];
   readonly #args: string[];

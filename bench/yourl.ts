@@ -2,7 +2,7 @@
 
 import { Api } from "./api.ts";
 import { HOST, type OwnServer, type Server, startServer } from "./server.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Started, Workspace } from "./workspace.ts";
 
 export const OWNER = "bench@example.com";
 
@@ -17,7 +17,11 @@ export class Yourl {
   }
 
   async run(...args: string[]): Promise<string> {
-    return (await this.#workspace.start(this.#program, args, { env: this.#env }).finished).trim();
+    return (await this.start(...args).finished).trim();
+  }
+
+  start(...args: string[]): Started {
+    return this.#workspace.start(this.#program, args, { env: this.#env });
   }
 
   serve(...options: string[]): Promise<OwnServer> {

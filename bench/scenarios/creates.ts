@@ -11,7 +11,7 @@ import { untilIdle } from "../usage.ts";
 import { rate, Wrk } from "../wrk.ts";
 import { Yourl } from "../yourl.ts";
 
-const GOAL = 0.04;
+const GOAL = 0.06;
 const PAGE = { limit: "200" };
 
 export const creates: Scenario = async (workspace, options) => {

@@ -46,7 +46,7 @@ export const lists: Scenario = async (workspace, { rounds }) => {
   ];
 };
 
-async function findAll(api: Api, query: Query, expected: number): Promise<void> {
+export async function findAll(api: Api, query: Query, expected: number): Promise<void> {
   let page = await api.links(query);
   let found = page.links.length;
   while (page.next_cursor !== null && found <= expected) {

@@ -8,18 +8,17 @@ import { loadRival } from "../rival.ts";
 import { type Scenario, scaledDown } from "../scenario.ts";
 import type { Server } from "../server.ts";
 import { countFigures, efficiency, playRounds, ratioFigures, ROUNDS_TO_A_MERGE, sideBySide, takeCountedTurn, takeTurn } from "../turns.ts";
-import { BEHIND_A_PROXY, crowd, ONE_VISITOR } from "../visitors.ts";
+import type { Visitor } from "../visitors.ts";
 import { Wrk } from "../wrk.ts";
 import { Yourl } from "../yourl.ts";
 
-export function redirects(goal: { links: number; efficiency: number; isCrowd?: boolean }): Scenario {
+export function redirects(goal: { links: number; efficiency?: number; visitors?: Visitor[] }): Scenario {
   return async (workspace, options) => {
     const yourl = new Yourl(workspace);
-    const server = await yourl.serve(...(goal.isCrowd ? BEHIND_A_PROXY : []));
+    const server = await yourl.serve();
     const api = await yourl.newAccount(server);
     const links = await createLinks(api, Math.min(goal.links, options.links));
-    const visitors = goal.isCrowd ? crowd() : ONE_VISITOR;
-    const wrk = (server: Server) => new Wrk(workspace, server, { kind: "each", links }, visitors);
+    const wrk = (server: Server) => new Wrk(workspace, server, { kind: "each", links }, goal.visitors);
     const ours = wrk(server);
     const nginx = wrk(await startNginx(workspace, links));
     const rival = options.rival && wrk(await loadRival(workspace, options.rival, links, links[0] as Link));

@@ -12,7 +12,7 @@ import { countFigures, efficiency, largest, playRounds, ratioFigures, sideBySide
 import { BEHIND_A_PROXY, crowd } from "../visitors.ts";
 import { Wrk } from "../wrk.ts";
 
-const A_THIRD = 0.334;
+const GOAL = 0.35;
 const MOST_MEGABYTES = 300;
 // Until then its hit rate and its memory mean nothing. Merges get under way meanwhile, too.
 const SECONDS_TO_FILL_THE_CACHE = 30;
@@ -46,7 +46,7 @@ export const zipf: Scenario = async (workspace, options) => {
   const shares = rounds.map((round) => efficiency(round.ours, round.nginx) / efficiency(round.hot, round.nginx));
   return [
     ...scaledDown("links", count, MOST_LINKS),
-    ...ratioFigures("Efficiency / the hot link's", shares, A_THIRD),
+    ...ratioFigures("Efficiency / the hot link's", shares, GOAL),
     { name: "Most anonymous memory", value: `${whole(megabytes)} MB`, target: atMost(megabytes, MOST_MEGABYTES, " MB") },
     ...ratioFigures("Efficiency, against nginx with one link", rounds.map((round) => efficiency(round.ours, round.nginx))),
     ...sideBySide(rounds, options),
