@@ -14,6 +14,6 @@ export default defineConfig({
   use: { launchOptions: launchOptions(), actionTimeout: 10_000, navigationTimeout: 60_000 },
   projects: [
     { name: "desktop", use: DESKTOP },
-    { name: "phone", use: PHONE, testIgnore: ["fleet.spec.ts", "firefox.spec.ts", "dialogs.spec.ts"] },
+    { name: "phone", use: PHONE, testIgnore: ["dub-api.spec.ts", "fleet.spec.ts", "firefox.spec.ts", "dialogs.spec.ts", "shlink-api.spec.ts"] },
   ],
 });

@@ -31,6 +31,15 @@ impl Boot {
         Some(paths::tab_prefix(self.user.as_ref()?.id, self.workspace.as_ref()?.id))
     }
 
+    /// From here on, each request names the tab's account and workspace, which change only by a
+    /// new load.
+    pub(crate) fn name_tab_in_requests(&self) {
+        #[cfg(not(feature = "ssr"))]
+        if let Some(prefix) = self.tab_prefix() {
+            let _ = leptos::server_fn::client::try_set_server_url(prefix.leak());
+        }
+    }
+
     pub(crate) fn is_viewer(&self) -> bool {
         self.workspace.as_ref().is_some_and(|workspace| workspace.role == model::Role::Viewer)
     }

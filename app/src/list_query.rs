@@ -44,6 +44,7 @@ pub fn list_query(pairs: &[(String, String)]) -> LinkQuery {
         unused_since: get("unused_since"),
         codes: get("codes"),
         order: named(&ORDERS, get("order")),
+        ..LinkQuery::default()
     }
 }
 

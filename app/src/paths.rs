@@ -13,6 +13,7 @@ use crate::Boot;
 pub struct Page(&'static str);
 
 pub const LINKS: Page = Page("/links");
+pub const SHORTEN: Page = Page("/shorten");
 pub const REPLACE: Page = Page("/replace");
 pub const STATS: Page = Page("/stats");
 pub const SHARING: Page = Page("/stats/sharing");
@@ -24,6 +25,7 @@ pub const MEMBERS: Page = Page("/members");
 pub const ACTIVITY: Page = Page("/activity");
 pub const WORKSPACES: Page = Page("/workspaces");
 pub const SETTINGS: Page = Page("/settings");
+pub const WEBHOOKS: Page = Page("/settings/webhooks");
 pub const ADMIN: Page = Page("/admin");
 
 /// Leads to the links of the workspace that the user was last in.
@@ -80,8 +82,8 @@ fn current_slug() -> Option<String> {
 pub fn needs_session(address: &str) -> bool {
     let (slug, rest) = split_root(address);
     let pages = [
-        LINKS, REPLACE, STATS, CAMPAIGNS, TAGS, IMPORT, MEMBERS, ACTIVITY, WORKSPACES, SETTINGS,
-        ADMIN,
+        LINKS, SHORTEN, REPLACE, STATS, CAMPAIGNS, TAGS, IMPORT, MEMBERS, ACTIVITY, WORKSPACES,
+        SETTINGS, ADMIN,
     ];
     slug.is_some() || pages.iter().any(|Page(private)| rest.starts_with(private))
 }
@@ -112,6 +114,11 @@ pub fn link(code: &str) -> String {
 
 pub fn link_settings(code: &str) -> String {
     format!("{}?tab=settings", link(code))
+}
+
+/// [`SHORTEN`] or [`LINKS`], filled in with a destination.
+pub fn to_shorten(form: Page, url: &str, title: &str) -> String {
+    with_parameter(&with_parameter(&page(form), "url", url), "title", title)
 }
 
 /// What a job did to many links, with a way to undo it.
@@ -159,6 +166,7 @@ mod tests {
             "/app/links/a..b#edit",
             "/app/links?q=../x",
             "/app/w/acme/tags",
+            "/app/shorten?url=https%3A%2F%2Fexample.com%2F..",
             "/app/open?path=a",
             "/app/invite?token=a",
         ];

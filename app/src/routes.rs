@@ -50,6 +50,7 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/app/new-password") view=lazy_page!(auth::NewPasswordPage) />
                 <Route path=path!("/app/report") view=lazy_page!(report::ReportPage) />
                 <Route path=path!("/app/shared/:token") view=lazy_page!(stats::SharedReportPage) />
+                <Route path=(WorkspaceRoot, path!("shorten")) view=lazy_page!(bookmarklet::BookmarkletPage) />
                 <ParentRoute path=WorkspaceRoot view=Dashboard>
                     <Route path=path!("links") view=LinksPage />
                     <Route path=path!("links/*code") view=lazy_page!(link::LinkPage) />
@@ -64,6 +65,7 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("activity") view=lazy_page!(boards::ActivityPage) />
                     <Route path=path!("workspaces") view=lazy_page!(boards::WorkspacesPage) />
                     <Route path=path!("settings") view=lazy_page!(settings::SettingsPage) />
+                    <Route path=path!("settings/webhooks") view=lazy_page!(boards::WebhooksPage) />
                     <Route path=path!("admin/*tab") view=lazy_page!(boards::AdminPage) />
                 </ParentRoute>
             </Routes>

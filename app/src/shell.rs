@@ -44,6 +44,15 @@ const EARLY_BACK_SCRIPT: &str = "\
         location.reload();\
     });";
 
+/// Escape closes the bookmarklet's window. A space bar that is still down from the page that opened
+/// it, which may be anyone's, does not press its button.
+const SMALL_WINDOW_SCRIPT: &str = "\
+    on('keydown', (event) => {\
+        if (!document.querySelector('#small-window') || document.querySelector('dialog[open]')) return;\
+        if (event.key == 'Escape') close();\
+        if (event.key == ' ' && event.repeat) ignore(event);\
+    });";
+
 /// `assets` is the path of the folder that holds the WASM, its scripts and the CSS.
 pub fn shell(assets: &'static str) -> impl IntoView {
     let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
@@ -61,7 +70,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
         <html lang="en">
             <head>
                 <Head assets />
-                <script nonce=nonce.clone() inner_html=format!("{{{FIRST_SCRIPT}{PRESS_ONCE_SCRIPT}{EARLY_BACK_SCRIPT}}}")></script>
+                <script nonce=nonce.clone() inner_html=format!("{{{FIRST_SCRIPT}{PRESS_ONCE_SCRIPT}{EARLY_BACK_SCRIPT}{SMALL_WINDOW_SCRIPT}}}")></script>
                 <script type="module" nonce=nonce inner_html=hydration_script(assets)></script>
                 <MetaTags />
             </head>

@@ -180,6 +180,10 @@ async function tourSharing(app: Dashboard, api: Api, onPage: OnPage, dialog: OnD
   await app.open("/app/stats/sharing");
   await onPage("sharing");
   await dialog("revoke-report", app.choose("On all links", "Revoke"));
+
+  await app.open("/app/settings/webhooks");
+  await onPage("webhooks");
+  await dialog("add-webhook", button(page, "Add a webhook").click());
 }
 
 async function tourCampaigns(app: Dashboard, onPage: OnPage, dialog: OnDialog): Promise<void> {

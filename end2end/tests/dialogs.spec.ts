@@ -5,6 +5,7 @@ import { EMAIL, PASSWORD } from "../support/account.ts";
 import { ADMIN_TOUR_OPTIONS } from "../support/admin-tour.ts";
 import { TRASH, button, field } from "../support/dashboard.ts";
 import { ACME, expect, test } from "../support/fixtures.ts";
+import { REACH_LOOPBACK } from "../support/receiver.ts";
 import { unusedProvider } from "../support/team-tour.ts";
 import { beginTwoStep, finishTwoStep } from "../support/two-step.ts";
 
@@ -20,7 +21,8 @@ const KNOWN = `shortcuts qr-code tag-links expire-links delete-links delete-link
   domains-add domains-save domains-check domains-remove blocklist-add blocklist-load users-verify two-step-off
   members-invite members-renew members-revoke members-role members-remove own-create own-rename own-leave own-delete
   workspaces-tier workspaces-member workspaces-suspend workspaces-delete
-  presets-add presets-save presets-delete sharing-share sharing-revoke apps-save`.split(/\s+/);
+  presets-add presets-save presets-delete sharing-share sharing-revoke apps-save
+  webhooks-add webhooks-save webhooks-rotate webhooks-off webhooks-delete`.split(/\s+/);
 
 const isWrite = (request: Request) => request.method() !== "GET" && !/\/api\/fn\/(list|view|count|check(?!_links)|has)_/.test(request.url());
 
@@ -105,7 +107,7 @@ function tryButton(control: ElementHandle<Node>): Promise<string | undefined> {
 }
 
 test.describe(() => {
-  test.use({ serveOptions: async ({}, use) => use(`${ADMIN_TOUR_OPTIONS} ${await unusedProvider()}`) });
+  test.use({ serveOptions: async ({}, use) => use(`${ADMIN_TOUR_OPTIONS} ${REACH_LOOPBACK} ${await unusedProvider()}`) });
 
   test("every dialog is left by Cancel, Escape, X and Enter with nothing changed or kept", async ({ app, api, acme, page, request, deployment, server, watch }) => {
     test.setTimeout(900_000);
@@ -118,6 +120,7 @@ test.describe(() => {
     await api.shorten("menu", { tags: ["food"] });
     expect((await api.send("POST", "links/menu/codes", { alias: "carte" })).ok).toBe(true);
     expect((await api.send("POST", "shares", { tag: "food" })).ok).toBe(true);
+    expect((await api.send("POST", "webhooks", { url: `${server.url}/api/health`, events: ["link.broken"] })).ok).toBe(true);
     const forms = { report_link: { link: "menu", reason: "spam" }, administer: { verb: "invitations-create", "values[tier]": "free", "values[days]": "7" } };
     for (const [name, form] of Object.entries(forms)) {
       const send = async () => (await page.request.post(`/api/fn/${name}`, { form, headers: { origin: server.url } })).ok();
@@ -138,7 +141,7 @@ test.describe(() => {
     await finishTwoStep(app, await beginTwoStep(app));
 
     const stored = async () => {
-      const paths = ["links", "links?state=trashed", "tags", "shares", "admin/domains", "admin/reports", "admin/blocklist", "admin/log"];
+      const paths = ["links", "links?state=trashed", "tags", "shares", "webhooks", "admin/domains", "admin/reports", "admin/blocklist", "admin/log"];
       const replies = await Promise.all(paths.map((path) => api.send("GET", path)));
       expect(replies.map((reply) => reply.status)).toEqual(paths.map(() => 200));
       const lists = [["workspace", "list"], ["member", "list", "acme"]].map((command) => deployment.run(command));

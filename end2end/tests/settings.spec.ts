@@ -1,6 +1,6 @@
 import { EMAIL, PASSWORD, startSession } from "../support/account.ts";
 import { Api } from "../support/api.ts";
-import { Dashboard, button, field, link } from "../support/dashboard.ts";
+import { Dashboard, button, field } from "../support/dashboard.ts";
 import { DESTINATION_TITLE } from "../support/destination.ts";
 import { expect, test } from "../support/fixtures.ts";
 
@@ -62,10 +62,10 @@ test("an API key is shown once, keeps to its access, and is revoked", async ({ a
   expect((await reader.send("GET", "links")).status).toBe(401);
 });
 
-test("the bookmarklet shortens the page in view, and the quota counts it", async ({ app, page, context, destination }) => {
+test("a bookmarklet from an earlier release fills in the builder, and the quota counts its link", async ({ app, page, context, server, destination }) => {
   await app.open("/app/settings");
   await expect(app.section("Quota")).toContainText("0 of 100,000 new links today");
-  const bookmarklet = (await link(page, "Shorten with YouRL").getAttribute("href")) ?? "";
+  const bookmarklet = `javascript:void(open('${server.url}/app/links?url='+encodeURIComponent(location.href)+'&title='+encodeURIComponent(document.title),'_blank','noopener'))`;
 
   const article = `${destination}/article?a=1&b=%20`;
   await page.goto(article);

@@ -173,6 +173,20 @@ async fn shorten_lines(
     }
 }
 
+/// Makes a link to `long_url` unless there is one. Returns it, and whether it was there before.
+#[server(prefix = "/api/fn", endpoint = "shorten_once")]
+pub async fn shorten_once(
+    long_url: String,
+    #[server(default)] title: String,
+) -> Result<(Link, bool), Failure> {
+    let (service, caller) = PageRequest::writing().await?;
+    let back = paths::to_shorten(paths::SHORTEN, &long_url, &title);
+    let new = NewLink { long_url, title: Some(title), reuse: Some(true), ..NewLink::default() };
+    let created = service.link_creator.create(&caller.editor()?, new).await?;
+    then_go_to(&back);
+    Ok((created.link, created.is_reused))
+}
+
 /// Returns why the alias cannot be had, if it cannot, and whether a link in the trash has it.
 #[server(prefix = "/api/fn", endpoint = "check_alias", input = Json)]
 pub async fn check_alias(alias: String) -> Result<Option<(String, bool)>, Failure> {

@@ -20,6 +20,8 @@ pub struct AccountView {
     pub keys: Vec<ApiKey>,
     pub has_password: bool,
     pub two_step: TwoStepState,
+    /// What to say of the workspace's webhooks. `None` for whoever may not manage them.
+    pub webhooks: Option<String>,
     pub now: Timestamp,
 }
 
@@ -27,7 +29,12 @@ pub struct AccountView {
 pub async fn view_account() -> Result<AccountView, Failure> {
     let (service, caller) = PageRequest::signed_in().await?;
     let holder = caller.actor().account_holder()?;
+    let webhooks = match caller.webhook_owner() {
+        Ok(owner) => Some(super::boards::webhooks::summary(&service.webhooks.list(&owner).await?)),
+        Err(_) => None,
+    };
     Ok(AccountView {
+        webhooks,
         user: caller.user().clone(),
         tier: caller.workspace().tier,
         quota: service.quotas.get(&caller).await?,

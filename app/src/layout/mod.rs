@@ -10,7 +10,8 @@ mod theme;
 use leptos::prelude::*;
 use leptos_router::components::Outlet;
 
-use self::{header::Header, refusal::Refusal, session::SignInAgain, shortcuts::Shortcuts};
+pub use self::session::SignInAgain;
+use self::{header::Header, refusal::Refusal, shortcuts::Shortcuts};
 use crate::{
     Boot,
     components::{JobList, close_menus_on_leaving},
@@ -19,11 +20,7 @@ use crate::{
 #[component]
 pub fn Dashboard() -> impl IntoView {
     let boot = Boot::get();
-    // From here on, each request names the tab's account and workspace, which change only by a new load.
-    #[cfg(not(feature = "ssr"))]
-    if let Some(prefix) = boot.tab_prefix() {
-        let _ = leptos::server_fn::client::try_set_server_url(prefix.leak());
-    }
+    boot.name_tab_in_requests();
     close_menus_on_leaving();
     // It hides what has the class `for-editors`.
     let is_viewer = boot.is_viewer();

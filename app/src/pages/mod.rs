@@ -2,6 +2,7 @@
 
 pub mod auth;
 pub mod boards;
+pub mod bookmarklet;
 pub mod campaigns;
 pub mod home;
 pub mod import;

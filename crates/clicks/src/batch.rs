@@ -41,7 +41,7 @@ pub enum BadMessage {
 }
 
 impl Batch {
-    /// A batch that no journal holds, for sample data and tests. `segment` must be random.
+    /// A batch that no journal holds, for imported visits and tests. `segment` must be random.
     pub fn of<'a>(segment: u128, clicks: impl IntoIterator<Item = Click<'a>>) -> Self {
         let mut records = Vec::new();
         for click in clicks {

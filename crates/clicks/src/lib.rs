@@ -26,7 +26,9 @@ mod visitor_keys;
 
 pub use batch::{BadMessage, Batch, BatchId};
 pub use compute::spawn_scan;
-pub use count::{Cleanup, ShardRaise, Worker, erase_owner, erasure};
+pub use count::{
+    Cleanup, ClickListener, OutboxRow, ShardRaise, SimilarClicks, Worker, erase_owner, erasure,
+};
 pub use drain::{drain, keep_draining};
 pub use enrich::{Agent, GeoIp, Location, is_preview_fetcher, referrer_host};
 pub use error::{Error, Result};

@@ -22,6 +22,7 @@ mod tag;
 pub mod transfer;
 mod url_text;
 pub mod utm;
+mod webhook;
 mod wording;
 mod workspace;
 
@@ -53,6 +54,7 @@ pub use tag::{TAG_COLORS, Tag, TagFigures, default_tag_color};
 pub use url_text::{
     decode_component, encode_code, encode_component, encode_query, query_pairs, with_parameter,
 };
+pub use webhook::{Delivery, NewWebhook, Webhook, WebhookEvent, WebhookFormat, WebhookPatch};
 pub use wording::{change, count, number};
 pub use workspace::{
     ActivityEntry, Colleague, InvitationOffer, Invited, ManagedWorkspace, Membership,

@@ -89,3 +89,13 @@ pub const LINKS_IN_A_CAMPAIGN: usize = 200;
 pub const SHARED_REPORTS: usize = 100;
 /// Bytes in each of a domain's two files of app links. Apple reads no more.
 pub const APP_LINKS_BYTES: usize = 128_000;
+
+pub const WEBHOOKS: usize = 10;
+pub const WEBHOOK_URL_BYTES: usize = 2048;
+pub const CLICKS_IN_A_WEBHOOK: usize = 1000;
+/// A webhook is switched off once it has failed for this long, or has this much waiting.
+pub const WEBHOOK_RETRY_HOURS: i64 = 24;
+pub const WEBHOOK_BACKLOG_BYTES: usize = 256 << 20;
+/// Deliveries in a webhook's log, and the days for which those and its backlog are kept.
+pub const DELIVERIES_KEPT: usize = 50;
+pub const DELIVERY_DAYS: i64 = 7;

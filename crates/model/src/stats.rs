@@ -82,6 +82,12 @@ pub struct StatsQuery {
     pub filters: BTreeMap<Dimension, String>,
     /// Its link must have each of these. An empty one stands for "none".
     pub link_filters: BTreeMap<GroupBy, String>,
+    /// Leaves out the quarter hours before this one's. No query string holds it, or the next.
+    #[serde(skip)]
+    pub since: Option<Timestamp>,
+    /// Leaves out the quarter hours after this one's.
+    #[serde(skip)]
+    pub until: Option<Timestamp>,
 }
 
 impl StatsQuery {

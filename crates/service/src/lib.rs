@@ -24,7 +24,7 @@ mod machine;
 mod moderation;
 mod oidc;
 mod operator;
-mod outbound;
+pub mod outbound;
 mod outbox;
 mod paging;
 mod passwords;
@@ -43,9 +43,11 @@ mod shared_reports;
 mod smtp;
 mod stats;
 mod stored_link;
+mod stored_webhook;
 mod text;
 pub mod transfer;
 mod users;
+mod webhooks;
 mod weekly_summaries;
 mod workspaces;
 
@@ -60,7 +62,7 @@ pub use self::{
     hosts::same_site,
     images::Image,
     job_store::{PAGE_WAIT, StartedJob},
-    links::{Created, Disagreement, WAITING_TITLES},
+    links::{Created, Disagreement, PASSWORDS_IN_A_BULK, Rank, WAITING_TITLES},
     machine::{BackupState, MachineState},
     moderation::HostsLoaded,
     oidc::Oidc,
@@ -73,13 +75,17 @@ pub use self::{
     },
     redis_client::RedisAddress,
     roles::{
-        AccountHolder, Actor, Admin, Client, Editor, Member, Operator, Owner, UserAdmin, Workspace,
+        AccountHolder, Actor, Admin, Client, Editor, Member, Operator, Owner, UserAdmin,
+        WebhookOwner, Workspace,
     },
     service::Service,
     settings::{DailyLinks, SafeBrowsing, Settings, WriteRate, WriteRates},
     shared_reports::OpenedReport,
     smtp::Smtp,
-    stats::{Export, ExportFormat, GroupQuery, Overview, ReportAccess},
+    stats::{
+        Export, ExportFormat, GroupQuery, Overview, ReportAccess, VisitPage, VisitQuery,
+        VisitTotals,
+    },
     stored_link::Alias,
     users::NewUser,
     workspaces::WorkspacePatch,

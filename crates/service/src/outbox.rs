@@ -30,12 +30,16 @@ pub enum Letter {
     PasswordReset {
         email: String,
     },
-    /// The text of these two holds no secret.
+    /// The text of these holds no secret.
     WeeklySummary {
         email: String,
         text: String,
     },
     BrokenLinks {
+        email: String,
+        text: String,
+    },
+    WebhookOff {
         email: String,
         text: String,
     },

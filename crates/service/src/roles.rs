@@ -78,6 +78,8 @@ pub struct Member {
     actor: Actor,
     workspace: Workspace,
     role: Role,
+    /// Their user's, of which a key has only a part.
+    full_role: Role,
 }
 
 /// May change a workspace's links.
@@ -87,6 +89,10 @@ pub struct Editor(Member);
 /// May manage a workspace's members and settings, and delete it.
 #[derive(Clone, Debug)]
 pub struct Owner(Member);
+
+/// May manage a workspace's webhooks: an owner, also by a key.
+#[derive(Clone, Debug)]
+pub struct WebhookOwner(Member);
 
 /// May manage their own name, password, sessions and keys, and download or erase their account.
 #[derive(Clone, Debug)]
@@ -153,7 +159,7 @@ impl Actor {
                 Role::Owner
             }
         };
-        Member { actor: self, workspace, role: role.min(most) }
+        Member { actor: self, workspace, role: role.min(most), full_role: role }
     }
 
     /// A leaked key must not be able to outlive its revocation, or take the account over.
@@ -264,6 +270,12 @@ impl Member {
         require(self.role >= Role::Owner, ONLY_AN_OWNER)?;
         Ok(Owner(self.clone()))
     }
+
+    pub fn webhook_owner(&self) -> Result<WebhookOwner> {
+        require(!self.actor.is_read_only(), READ_ONLY)?;
+        require(self.full_role >= Role::Owner, ONLY_AN_OWNER)?;
+        Ok(WebhookOwner(self.clone()))
+    }
 }
 
 impl Editor {
@@ -286,6 +298,12 @@ impl Editor {
 }
 
 impl Owner {
+    pub fn member(&self) -> &Member {
+        &self.0
+    }
+}
+
+impl WebhookOwner {
     pub fn member(&self) -> &Member {
         &self.0
     }

@@ -27,8 +27,8 @@ use crate::{
     lifecycle::{AccountRemoval, CleanUp, DataExport, UserUpdater},
     limits::{Buckets, MemoryBudgets, RateLimits},
     links::{
-        BulkJobs, Codes, GroupWriter, Indexes, LinkCreator, LinkFinder, LinkImporter, LinkUpdater,
-        LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
+        BulkJobs, Codes, GroupWriter, Indexes, LinkCreator, LinkEvents, LinkFinder, LinkImporter,
+        LinkUpdater, LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
     },
     machine::Machine,
     moderation::{AbuseReports, AdminLog, Blocklist, LinkModeration},
@@ -43,8 +43,9 @@ use crate::{
     shared_reports::SharedReports,
     stats::Statistics,
     stored_link::{Changes, Counters, SharedCache, StoredLinks},
-    transfer::{Exporter, ImportPermits, Importer},
+    transfer::{Exporter, ImportPermits, Importer, VisitImporter},
     users::Users,
+    webhooks::{ClickEvents, Dispatcher, Sender, Webhooks},
     weekly_summaries::WeeklySummaries,
     workspaces::{Members, WorkspaceAdmin, Workspaces},
 };
@@ -94,8 +95,12 @@ pub struct Service {
     pub weekly_summaries: Arc<WeeklySummaries>,
     pub exporter: Arc<Exporter>,
     pub importer: Arc<Importer>,
+    pub visit_importer: Arc<VisitImporter>,
     pub broken_link_mails: Arc<BrokenLinkMails>,
     pub checks: Arc<DestinationChecks>,
+    pub webhooks: Arc<Webhooks>,
+    pub dispatcher: Arc<Dispatcher>,
+    pub click_events: Arc<ClickEvents>,
     pub domains: Arc<Domains>,
     pub challenges: Arc<Challenges>,
     pub certificates: Arc<Certificates>,
@@ -213,14 +218,15 @@ impl Service {
         let link_finder = feature!(LinkFinder:
             store context settings reports users stored_links policies
         );
+        let link_events = feature!(LinkEvents: context stored_links policies link_finder, happened: Notify::new());
         let link_updater = feature!(LinkUpdater:
-            store context settings users activity changes stored_links policies indexes codes
-            link_validator link_finder
+            store context settings users activity changes stored_links policies indexes codes link_validator
+            link_finder link_events
         );
         let title_queue =
             feature!(TitleQueue: policies, waiting: Default::default(), arrival: Notify::new());
         let group_writer = feature!(GroupWriter:
-            store context activity stored_links quotas indexes codes, creation_times: Arc::default()
+            store context activity stored_links quotas indexes codes link_events, creation_times: Arc::default()
         );
         let link_creator = feature!(LinkCreator:
             store context settings rate_limits stored_links policies seeds link_validator
@@ -246,6 +252,9 @@ impl Service {
         );
         let weekly_summaries =
             feature!(WeeklySummaries: store context settings outbox workspaces stats);
+        let visit_importer = feature!(VisitImporter:
+            store context settings stored_links policies workspaces link_updater
+        );
         let exporter = feature!(Exporter: link_finder);
         let importer = feature!(Importer:
             context settings memory jobs policies workspaces quotas indexes link_importer,
@@ -255,9 +264,16 @@ impl Service {
             feature!(BrokenLinkMails: store context settings outbox workspaces link_finder);
         let checks = feature!(DestinationChecks:
             store context settings audit reports jobs stored_links policies link_finder link_updater
-            title_queue broken_link_mails,
+            link_events title_queue broken_link_mails,
             fetcher: Arc::default()
         );
+        let webhooks = feature!(Webhooks: store context settings activity policies,
+            sender: Sender::new(settings.webhook_networks.clone())
+        );
+        let dispatcher = feature!(Dispatcher:
+            store context settings outbox users policies workspaces link_events webhooks
+        );
+        let click_events = feature!(ClickEvents: context stored_links policies);
         let domains = feature!(Domains:
             store context settings audit workspaces policies screening
         );
@@ -279,11 +295,11 @@ impl Service {
         );
         let account_removal = feature!(AccountRemoval:
             store context audit jobs users workspaces invitations member_invitations sign_in
-            policies indexes link_updater tags abuse_reports user_updater
+            policies indexes link_updater tags webhooks abuse_reports user_updater
         );
         let data_export = feature!(DataExport:
             context activity workspaces sessions api_keys quotas link_finder tags stats utm_presets
-            shared_reports weekly_summaries broken_link_mails
+            shared_reports weekly_summaries broken_link_mails webhooks
         );
         let clean_up = feature!(CleanUp:
             store context jobs sessions invitations member_invitations reset_links link_updater images abuse_reports
@@ -338,8 +354,12 @@ impl Service {
             weekly_summaries,
             exporter,
             importer,
+            visit_importer,
             broken_link_mails,
             checks,
+            webhooks,
+            dispatcher,
+            click_events,
             domains,
             challenges,
             certificates,
@@ -389,6 +409,7 @@ impl Service {
             self.clean_up.keep_running(),
             self.job_runner.keep_resuming(),
             self.mailer.keep_sending(),
+            self.dispatcher.keep_sending(),
             self.weekly_summaries.keep_posting(),
             self.checks.keep_checking()
         );

@@ -2,7 +2,8 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use model::{Problem, ProblemCode, Tier};
+use ipnet::IpNet;
+use model::{Problem, ProblemCode, Tier, limits};
 use url::Url;
 
 use crate::{oidc::Oidc, redis_client::RedisAddress, smtp::Smtp};
@@ -34,6 +35,9 @@ pub struct Settings {
     pub safe_browsing: Option<SafeBrowsing>,
     /// Fetch new links' titles and check destinations, whatever an admin has chosen.
     pub check_destinations: bool,
+    /// The private networks that webhooks may reach.
+    pub webhook_networks: Vec<IpNet>,
+    pub webhook_backlog_bytes: usize,
     /// Where uploads wait while they are read.
     pub spool_dir: PathBuf,
 }
@@ -59,6 +63,8 @@ impl Settings {
             extra_schemes: Vec::new(),
             safe_browsing: None,
             check_destinations: false,
+            webhook_networks: Vec::new(),
+            webhook_backlog_bytes: limits::WEBHOOK_BACKLOG_BYTES,
             spool_dir: std::env::temp_dir(),
         }
     }

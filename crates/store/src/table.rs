@@ -34,6 +34,7 @@ tables! {
     LinkUses = "link_uses",
     LinkHealth = "link_health",
     Trash = "trash",
+    ImportedVisits = "imported_visits",
     Seeds = "seeds",
     Jobs = "jobs",
 
@@ -65,6 +66,9 @@ tables! {
     WeeklySummaries = "weekly_summaries",
 
     BrokenLinkMails = "broken_link_mails",
+    Webhooks = "webhooks",
+    WebhookOutbox = "webhook_outbox",
+    WebhookLog = "webhook_log",
     VisitorKeys = "visitor_keys",
     ShardStates = "count_heads",
     CountedBatches = "counted_batches",
@@ -88,6 +92,8 @@ impl Table {
                 | Self::AppLinks
                 | Self::WorkspaceSettings
                 | Self::ImageData
+                | Self::WebhookOutbox
+                | Self::WebhookLog
                 | Self::DayRollups
                 | Self::DayVisitors
                 | Self::QuarterRollups

@@ -115,6 +115,16 @@ impl Store {
     }
 }
 
+impl Row {
+    /// Whether the update with this nonce has made this version of the row. `None` if later
+    /// updates hide that.
+    pub fn was_updated_by(&self, nonce: u64, version: Version) -> Option<bool> {
+        let nonce = format!("{nonce:016x}");
+        let is_listed = nonces_of(Some(self)).any(|seen| seen == nonce);
+        (is_listed || self.version() < version + NONCES_KEPT as u64).then_some(is_listed)
+    }
+}
+
 fn nonces_of(row: Option<&Row>) -> impl Iterator<Item = &str> {
     let text = row.and_then(|row| str::from_utf8(row.bytes(NONCES)).ok());
     text.unwrap_or_default().split_whitespace()

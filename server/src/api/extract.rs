@@ -63,10 +63,10 @@ async fn path<T: DeserializeOwned + Send>(parts: &mut Parts, web: &Web) -> Reply
     Ok(Path::<T>::from_request_parts(parts, web).await.map_err(unreadable)?.0)
 }
 
-/// The one parameter of a route that is not about a link, such as a tag.
-pub struct Name(pub String);
+/// The parameter, or parameters, of a route that is not about a link, such as a tag.
+pub struct Name<T = String>(pub T);
 
-impl FromRequestParts<Web> for Name {
+impl<T: DeserializeOwned + Send> FromRequestParts<Web> for Name<T> {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, web: &Web) -> Reply<Self> {

@@ -4,7 +4,7 @@
 
 mod account;
 mod admin;
-mod body;
+pub mod body;
 mod codes;
 mod download;
 mod extract;
@@ -22,6 +22,7 @@ mod stats;
 mod tags;
 mod transfer;
 mod trash;
+mod webhooks;
 
 use std::sync::LazyLock;
 
@@ -48,6 +49,7 @@ fn described() -> OpenApiRouter<Web> {
         .merge(tags::routes())
         .merge(transfer::routes())
         .merge(jobs::routes())
+        .merge(webhooks::routes())
         .merge(account::routes())
         .merge(admin::routes());
     OpenApiRouter::with_openapi(openapi::BaseDocument::openapi())

@@ -43,8 +43,10 @@ pub fn load(command: &Command) -> Result<Origins> {
     add_options(command, &mut options);
     let (path, is_named) =
         named_file().map_or((DEFAULT_FILE.into(), false), |path| (PathBuf::from(path), true));
+    // The default file is the server's, and a client's user may read neither it nor its secrets.
     let is_absent = path.as_os_str().is_empty()
-        || (!is_named && path.metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound));
+        || (!is_named && path.metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound))
+        || (!is_named && super::Cli::is_a_client());
     let lines = match is_absent {
         true => BTreeMap::new(),
         false

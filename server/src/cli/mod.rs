@@ -19,6 +19,7 @@ pub mod options;
 mod restore;
 mod serve;
 mod shards;
+mod shorten;
 mod sso_and_mail;
 mod user;
 pub mod values;
@@ -88,7 +89,9 @@ enum Command {
     /// Keep links from leading to certain hosts
     #[command(subcommand)]
     Blocklist(blocklist::Blocklist),
-    /// Import links from a file; exits with 1 if any row is refused
+    /// Make a link on a running server, and print its short URL
+    Shorten(shorten::Shorten),
+    /// Import links from a file or a running server; exits with 1 if any row is refused
     Import(Box<import::Import>),
     /// Write a workspace's links to standard output
     Export(export::Export),
@@ -117,6 +120,12 @@ impl Cli {
         )
     }
 
+    /// Whether the command only calls a server. Its other arguments may still be incomplete.
+    fn is_a_client() -> bool {
+        let matches = Self::command().ignore_errors(true).try_get_matches();
+        matches.is_ok_and(|matches| matches.subcommand_name() == Some("shorten"))
+    }
+
     /// Whether its standard error is a log, with nobody there to read a plain message.
     pub fn is_long_running(&self) -> bool {
         matches!(self.command, Command::Serve(_) | Command::Worker(_))
@@ -138,6 +147,7 @@ impl Cli {
             Command::Blocklist(blocklist) => return blocklist.run(backends).await,
             Command::Demo(demo) => demo.run(backends).await?,
             Command::Import(import) => return import.run(backends).await,
+            Command::Shorten(shorten) => shorten.run().await?,
             Command::Export(export) => export.run(backends).await?,
             Command::Completions(completions) => completions.run()?,
             Command::Backup(backup) => backup.run(backends).await?,

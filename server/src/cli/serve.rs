@@ -99,6 +99,11 @@ pub struct Serve {
     #[arg(long, env = "YOURL_CHECK_DESTINATIONS", value_parser = BoolishValueParser::new())]
     check_destinations: bool,
 
+    /// The private networks that webhooks may reach [default: none]
+    #[arg(long, env = "YOURL_WEBHOOK_NETWORKS", value_name = "CIDR,...", value_delimiter = ',')]
+    #[arg(value_parser = values::network)]
+    webhook_networks: Vec<IpNet>,
+
     /// Who can get an account [default: invite, but with no invitations on a store from before
     /// format 4]
     #[arg(long, env = "YOURL_SIGN_UP", value_name = "MODE")]
@@ -218,7 +223,8 @@ impl Serve {
                 chores.spawn_blocking(Agent::warm_up);
                 tokio::spawn(keep_draining(
                     journal.clone(),
-                    Worker::new(&store, format, geoip.clone()),
+                    Worker::new(&store, format, geoip.clone())
+                        .with_listener(service.click_events.clone()),
                     stop_clicks.clone(),
                 ))
             }
@@ -301,6 +307,7 @@ impl Serve {
             allow_anonymous: self.allow_anonymous,
             write_rates: WriteRates { free: self.free_writes, pro: self.pro_writes },
             check_destinations: self.check_destinations,
+            webhook_networks: self.webhook_networks.clone(),
             ..backends.default_settings()?
         };
         self.rules.apply(&mut settings);

@@ -43,15 +43,10 @@ impl Worker {
         let (store, format) = backends.open_store().await?;
         self.metrics.start_for_worker(&store, &queue)?;
 
+        let settings = backends.default_settings()?;
+        let service = Arc::new(Service::new(store.clone(), settings, None, clock(), random()));
         if let Some(address) = self.listen.address()? {
-            let service = Arc::new(Service::new(
-                store.clone(),
-                backends.default_settings()?,
-                None,
-                clock(),
-                random(),
-            ));
-            let probes: axum::Router = router::probes().with_state(service);
+            let probes: axum::Router = router::probes().with_state(service.clone());
             let timeouts =
                 Timeouts { header: Duration::from_secs(10), idle: Duration::from_secs(30) };
             tokio::spawn(connections::serve(
@@ -69,7 +64,8 @@ impl Worker {
 
         tracing::info!("counting clicks");
         let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
-        let worker = clicks::Worker::new(&store, format, geoip);
+        let worker =
+            clicks::Worker::new(&store, format, geoip).with_listener(service.click_events.clone());
         tokio::select! {
             consumed = queue.consume(worker.into(), store.patient(), clock(), stop) => consumed.context("--queue"),
             () = cleanup.run() => Ok(()),

@@ -38,7 +38,7 @@ impl Reading {
     pub fn of(method: &Method, path: &str) -> Self {
         match path {
             _ if method != Method::POST => Self::First,
-            "/api/v1/shorten/bulk" => Self::AfterAuthentication(BULK_BYTES),
+            "/api/v1/shorten/bulk" | "/api/dub/links/bulk" => Self::AfterAuthentication(BULK_BYTES),
             "/api/v1/admin/blocklist" => Self::AfterAuthentication(BLOCKLIST_BYTES),
             "/api/v1/images" | "/api/v1/logo" => {
                 Self::AfterAuthentication(model::limits::IMAGE_BYTES)

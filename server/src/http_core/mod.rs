@@ -11,9 +11,9 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     extract::FromRef,
-    http::{Extensions, HeaderMap},
+    http::{Extensions, HeaderMap, request::Parts},
 };
-use service::Service;
+use service::{Member, Service};
 
 pub use self::{
     body_limits::{
@@ -50,6 +50,15 @@ impl Web {
     pub fn client_address(&self, extensions: &Extensions, headers: &HeaderMap) -> IpAddr {
         let peer = extensions.get().map_or([0, 0, 0, 0].into(), |Peer(address)| *address);
         self.proxies.client(peer, headers)
+    }
+
+    /// The caller with this API key. The request is counted against their rate.
+    pub async fn admit_key(&self, key: &str, parts: &Parts) -> service::Result<Member> {
+        let actor = self.service.api_keys.authenticate_bearer(key.trim()).await?;
+        let caller = self.service.workspaces.enter_default(actor).await?;
+        self.service.rate_limits.admit(&caller, !parts.method.is_safe()).await?;
+        Authenticated::note(&parts.extensions, &caller);
+        Ok(caller)
     }
 }
 

@@ -64,7 +64,10 @@ impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
         let problem = self.into_problem();
         let (status, retry_after) = (app::ssr::status_of(problem.code), problem.retry_after);
-        let mut response = (status, axum::Json(ProblemDocument::from(problem))).into_response();
+        let document = ProblemDocument::from(problem.clone());
+        let mut response = (status, axum::Json(document)).into_response();
+        // For other tools' APIs, which word it in their own way.
+        response.extensions_mut().insert(problem);
         let headers = response.headers_mut();
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
         if let Some(seconds) = retry_after {

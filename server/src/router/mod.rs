@@ -20,12 +20,12 @@ use tower_http::{
 };
 
 use crate::{
-    api,
+    api, dub,
     http_core::{Rejection, Web, refusals},
     logs,
     proxies::Proxies,
     redirect::Page,
-    web, yourls,
+    shlink, web, yourls,
 };
 
 pub fn new(
@@ -39,6 +39,10 @@ pub fn new(
     let not_progress = NotForContentType::const_new("application/x-ndjson");
     let dynamic = web::routes()
         .merge(api::routes().layer(middleware::from_fn_with_state(state.clone(), refusals::limit)))
+        .merge(
+            shlink::routes().layer(middleware::from_fn_with_state(state.clone(), refusals::limit)),
+        )
+        .merge(dub::routes().layer(middleware::from_fn_with_state(state.clone(), refusals::limit)))
         .merge(yourls::routes())
         .layer(middleware::from_fn_with_state(state.clone(), web::tab::check_account))
         .layer(CompressionLayer::new().compress_when(DefaultPredicate::new().and(not_progress)));
@@ -48,13 +52,18 @@ pub fn new(
         // Outermost first. As one layer they are boxed once, and each request clones those boxes.
         .layer((
             middleware::from_fn_with_state(proxies, logs::follow_request),
-            middleware::from_fn(cors::for_bearers),
+            middleware::from_fn(cors::for_keys),
+            middleware::from_fn(shlink::reword_refusals),
+            middleware::from_fn(dub::reword_errors),
             middleware::from_fn_with_state(body_time, guard::guard),
             CatchPanicLayer::custom(|_| Rejection::internal().into_response()),
         ))
         .with_state(state);
     // Around the routes, since a layer of theirs runs after one has been chosen.
-    Router::new().fallback_service(routes).layer(middleware::map_request(web::tab::take_account))
+    Router::new().fallback_service(routes).layer((
+        middleware::map_request(web::tab::take_account),
+        middleware::map_request(shlink::join_segments),
+    ))
 }
 
 /// All that a worker answers.

@@ -8,7 +8,7 @@ mod fields;
 mod listing;
 mod paging;
 mod request;
-mod rules;
+pub mod rules;
 mod short_urls;
 mod tags;
 mod user_agent;

@@ -31,7 +31,7 @@ struct GivenRule {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Condition {
+pub struct Condition {
     #[serde(rename = "type")]
     kind: String,
     match_key: Option<String>,
@@ -64,7 +64,7 @@ pub async fn set(mut call: Call) -> Answer {
     Ok(describe(&link))
 }
 
-fn add_condition(rule: &mut Rule, condition: Condition) -> Result<(), String> {
+pub fn add_condition(rule: &mut Rule, condition: Condition) -> Result<(), String> {
     let Condition { kind, match_key, match_value } = condition;
     let (name, value) = (match_key.unwrap_or_default(), match_value.unwrap_or_default());
     let values: Vec<String> = value.split(',').map(|part| part.trim().to_owned()).collect();

@@ -26,7 +26,7 @@ fn recheck(deployment: &Deployment) {
     let look_up = |_: String| future::ready(Ok::<_, io::Error>(vec![LOOPBACK])).boxed();
     let network = Network {
         look_up: Arc::new(look_up),
-        why_not_public: |address| (address != LOOPBACK).then_some("not the test's site"),
+        why_not_public: Arc::new(|address| (address != LOOPBACK).then_some("not the test's site")),
     };
     let limits = FetchLimits { pause: Duration::ZERO, ..FetchLimits::DEFAULT };
     let settings = Settings::new(Url::parse("https://s.example").unwrap());

@@ -62,7 +62,8 @@ pub struct Form {
 pub struct Input {
     pub name: String,
     pub label: String,
-    /// An input's `type`, or `textarea`. With `choices` it is a select.
+    /// An input's `type`, or `textarea`. With `choices` it is a select. A checkbox with any
+    /// `value` is ticked.
     pub kind: String,
     pub value: String,
     pub hint: String,

@@ -29,7 +29,7 @@ use self::{
 #[cfg(feature = "ssr")]
 pub(crate) use self::{
     paging::{PAGE, page_of},
-    team::{presets, sharing},
+    team::{presets, sharing, webhooks},
 };
 #[cfg(feature = "ssr")]
 use crate::ssr::{PageRequest, announce, keeping};
@@ -67,6 +67,7 @@ pub enum TeamBoard {
     Workspaces,
     Presets,
     Sharing,
+    Webhooks,
 }
 
 #[server(prefix = "/api/fn", endpoint = "view_team", input = Json)]
@@ -81,6 +82,7 @@ pub async fn view_team(
         TeamBoard::Activity => team::activity::board(&service, &caller, cursor).await?,
         TeamBoard::Presets => presets::board(&service, &caller, cursor).await?,
         TeamBoard::Sharing => sharing::board(&service, &caller, cursor).await?,
+        TeamBoard::Webhooks => webhooks::board(&service, &caller, q.trim()).await?,
         TeamBoard::Workspaces => team::workspaces::board(&service, &caller, cursor).await?,
     };
     Ok(Board { now: service.now(), ..board })
@@ -100,6 +102,7 @@ pub async fn administer(
             Some("members") => team::members::act(&service, &caller, sent).await?,
             Some("presets") => presets::act(&service, &caller, sent).await?,
             Some("sharing") => sharing::act(&service, &caller, sent).await?,
+            Some("webhooks") => webhooks::act(&service, &caller, sent).await?,
             Some("own") => team::workspaces::act(&service, &caller, sent).await?,
             _ => admin::act(&service, &caller.actor().user_admin()?, sent).await?,
         })

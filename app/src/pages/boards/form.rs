@@ -122,11 +122,22 @@ fn show_outcome(ui: Ui, latest: LatestOutcome, mut outcome: Outcome) {
 
 fn input(input: Input, form: FormState, form_id: &str) -> AnyView {
     let Input { name, label, kind, value, hint, is_required, choices } = input;
-    let value = form.typed(&name).unwrap_or(value);
+    // A box that was not ticked is not sent.
+    let was_unticked = kind == "checkbox" && form.typed(FORM).as_deref() == Some(form_id);
+    let value = form.typed(&name).unwrap_or(if was_unticked { String::new() } else { value });
     let (id, note) = (format!("{form_id}-{name}"), format!("{form_id}-{name}-note"));
     let sent_as = if kind == "file" { name.clone() } else { format!("values[{name}]") };
     if kind == "hidden" {
         return view! { <input type="hidden" name=sent_as value=value /> }.into_any();
+    }
+    if kind == "checkbox" {
+        return view! {
+            <label class="flex items-center gap-2">
+                <input type="checkbox" name=sent_as checked=!value.is_empty() />
+                {label} <span class="text-xs text-muted">{hint}</span>
+            </label>
+        }
+        .into_any();
     }
     let error = Memo::new(move |_| form.error_at(&name));
     let invalid = move || error.read().as_ref().map(|_| "true");

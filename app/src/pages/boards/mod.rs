@@ -10,7 +10,10 @@ use leptos::prelude::*;
 use self::row::row;
 pub use self::{
     form::page_form,
-    pages::{ActivityPage, AdminPage, MembersPage, PresetsPage, SharingPage, WorkspacesPage},
+    pages::{
+        ActivityPage, AdminPage, MembersPage, PresetsPage, SharingPage, WebhooksPage,
+        WorkspacesPage,
+    },
 };
 use crate::{
     Outcome,

@@ -44,6 +44,15 @@ pub fn SharingPage() -> impl IntoView {
     team_page(TeamBoard::Sharing, "Shared reports", "Reports that can be read without an account.")
 }
 
+#[component]
+pub fn WebhooksPage() -> impl IntoView {
+    team_page(
+        TeamBoard::Webhooks,
+        "Webhooks",
+        "Tell your other tools what happens in this workspace.",
+    )
+}
+
 fn team_page(board: TeamBoard, title: &'static str, about: &'static str) -> AnyView {
     let (address, outcome) = (Address::new(&["q", "cursor"]), Outcome::latest());
     let key = move || (board, address.get("q").unwrap_or_default(), address.get("cursor"));

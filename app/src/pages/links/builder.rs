@@ -29,7 +29,7 @@ const FIRST_FIELD: &str = "#builder-long_url, #builder-lines";
 #[component]
 pub fn Builder(choices: Memo<Choices>, list: Address) -> impl IntoView {
     let (ui, draft) = (Ui::get(), Draft::default());
-    // The bookmarklet sends these.
+    // The bookmarklet's window sends these, and so do bookmarklets saved from earlier releases.
     let given = Address::new(&["url", "title"]);
     draft.long_url.set(given.first("url"));
     draft.title.set(given.first("title").chars().take(model::limits::TITLE_CHARS).collect());

@@ -40,6 +40,12 @@ pub fn SettingsPage() -> impl IntoView {
                 <div class="for-editors"><Bookmarklet /></div>
                 <div class="grid min-w-0 gap-4 md:col-span-2">
                     <Keys keys=Memo::new(move |_| account.read().keys.clone()) />
+                    {move || account.read().webhooks.clone().map(|summary| view! {
+                        <Section title="Webhooks">
+                            <p class="mb-3 text-muted wrap-anywhere">{summary}</p>
+                            <a href=paths::page(paths::WEBHOOKS) class="button">"Manage webhooks"</a>
+                        </Section>
+                    })}
                     {(state.get_untracked() != TwoStepState::Unavailable).then(|| view! { <TwoStep state /> })}
                     <Sessions sessions=Memo::new(move |_| account.read().sessions.clone()) />
                     <YourData has_password=account.read_untracked().has_password />
@@ -80,10 +86,15 @@ fn Usage(account: Memo<AccountView>) -> impl IntoView {
 #[component]
 fn Bookmarklet() -> impl IntoView {
     let ui = Ui::get();
+    let Boot { base_url, workspace, .. } = Boot::get();
+    // By its id, since a bookmark outlasts a change of slug.
+    let id = workspace.filter(|it| it.slug.is_some()).map(|it| it.id.to_string());
+    let page = paths::page_in(id.as_deref(), paths::SHORTEN);
+    // With `noopener`, a blocked window could not be told from an open one. The page's own opener
+    // policy cuts the tie instead.
     let script = format!(
-        "javascript:void(open('{}{}?url='+encodeURIComponent(location.href)+'&title='+encodeURIComponent(document.title),'_blank','noopener'))",
-        Boot::get().base_url,
-        paths::page(paths::LINKS)
+        "javascript:void((u=>open(u,'_blank','width=420,height=320')||open(u)||location.assign(u))\
+         ('{base_url}{page}?'+new URLSearchParams({{url:location.href,title:String(document.title).slice(0,200)}})))"
     );
     let explain = move |event: leptos::ev::MouseEvent| {
         event.prevent_default();

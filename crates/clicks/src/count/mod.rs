@@ -10,6 +10,7 @@ mod apply;
 mod cleanup;
 mod deltas;
 mod erase;
+mod listener;
 mod merge;
 mod raise;
 mod retention;
@@ -23,6 +24,7 @@ pub(crate) use self::retention::kept_since;
 pub use self::{
     cleanup::Cleanup,
     erase::{erase_owner, erasure},
+    listener::{ClickListener, OutboxRow, SimilarClicks},
     raise::ShardRaise,
     worker::Worker,
 };

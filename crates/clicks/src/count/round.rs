@@ -8,7 +8,7 @@ use store::Format;
 
 use super::apply::Counting;
 use crate::{
-    Batch, BatchId,
+    Batch, BatchId, Click,
     enrich::Enricher,
     keys::{Day, LinkDay, Shard},
     summary::{Block, Profile},
@@ -21,7 +21,7 @@ const MOST_BATCHES: usize = 2000;
 
 #[derive(Default)]
 pub struct Round {
-    /// Each batch with the time of its first click.
+    /// Each batch with the time that dates its marks.
     batches: Vec<(BatchId, i64)>,
     groups: HashMap<LinkDay, Vec<Pending>>,
     clicks: usize,
@@ -39,15 +39,32 @@ struct Pending {
 impl Round {
     pub fn add(&mut self, batch: &Batch, enricher: &mut Enricher) {
         let Some(first) = batch.clicks().next() else { return };
+        self.add_dated(batch, first.at, |click| enricher.profile(click));
+    }
+
+    /// Its marks are dated on the last day, so that no clean-up removes them.
+    pub fn add_imported(&mut self, batch: &Batch, enricher: &mut Enricher) {
+        self.add_dated(batch, i64::MAX, |click| Profile {
+            is_bot: click.is_prefetch,
+            ..enricher.profile(click)
+        });
+    }
+
+    fn add_dated(
+        &mut self,
+        batch: &Batch,
+        date: i64,
+        mut profile: impl FnMut(&Click<'_>) -> Profile,
+    ) {
         if self.batches.iter().any(|(id, _)| *id == batch.id) {
             return;
         }
         let index = self.batches.len() as u16;
-        self.batches.push((batch.id, first.at));
+        self.batches.push((batch.id, date));
         for click in batch.clicks() {
             let (day, at) = Day::split(click.at);
             let [visitor @ .., _, _] = click.visitor.to_le_bytes();
-            let pending = Pending { at, visitor, profile: enricher.profile(&click), batch: index };
+            let pending = Pending { at, visitor, profile: profile(&click), batch: index };
             let group = LinkDay { owner: click.owner, day, link: click.link };
             self.groups.entry(group).or_default().push(pending);
             self.clicks += 1;

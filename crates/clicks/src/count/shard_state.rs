@@ -10,6 +10,7 @@ use store::{
 use super::{
     apply::Counting,
     erase::{Erasing, repeat_erasures},
+    listener::OutboxRow,
     merge::merge_all,
     raise::Moving,
     writer::CommitWriter,
@@ -33,6 +34,7 @@ pub enum PendingCommit {
     Merge(Vec<(LinkId, WorkspaceId)>),
     Nothing,
     Move(Moving),
+    CountAndTell(Counting, Vec<OutboxRow>),
 }
 
 impl Versioned<'_> for PendingCommit {
@@ -118,6 +120,10 @@ impl ShardState {
         let (mut links, mut blocks) = (Vec::new(), Vec::new());
         match commit {
             PendingCommit::Count(counting) => blocks = counting.apply(writer).await?,
+            PendingCommit::CountAndTell(counting, rows) => {
+                blocks = counting.apply(writer).await?;
+                writer.write_all(rows.into_iter().map(OutboxRow::write).collect()).await?;
+            }
             PendingCommit::Erase(erasing) => erasing.apply(writer).await?,
             PendingCommit::Merge(merged) => {
                 merge_all(writer, &merged).await?;

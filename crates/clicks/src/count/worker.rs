@@ -9,6 +9,8 @@ use store::{Format, Store, TRACE_ROOT, Table};
 use tracing::Instrument;
 
 use super::{
+    apply::Counting,
+    listener::ClickListener,
     round::{Round, ShardClicks},
     shard_state::{PendingCommit, ShardState},
 };
@@ -28,12 +30,40 @@ pub struct Worker {
     format: Format,
     /// Behind a lock only so that blocking threads can borrow it, one at a time.
     buffered: Arc<Mutex<(Round, Enricher)>>,
+    listener: Option<Arc<dyn ClickListener>>,
 }
 
 impl Worker {
     pub fn new(store: &Store, format: Format, geoip: Arc<GeoIp>) -> Self {
         let buffered = Arc::new(Mutex::new((Round::default(), Enricher::new(geoip))));
-        Self { store: store.patient(), format, buffered }
+        Self { store: store.patient(), format, buffered, listener: None }
+    }
+
+    pub fn with_listener(self, listener: Arc<dyn ClickListener>) -> Self {
+        Self { listener: Some(listener), ..self }
+    }
+
+    async fn with_messages(&self, counting: Counting) -> Result<PendingCommit> {
+        let Some(listener) = &self.listener else { return Ok(PendingCommit::Count(counting)) };
+        let owners = listener.wanted(counting.owners()).await?;
+        if owners.is_empty() {
+            return Ok(PendingCommit::Count(counting));
+        }
+        let (clicks, counting) = compute(move || Ok((counting.people(&owners)?, counting))).await?;
+        Ok(PendingCommit::CountAndTell(counting, listener.messages(clicks).await?))
+    }
+
+    /// Counts another shortener's visits, once however late the batch comes again. It has judged
+    /// them already: a click is a bot's exactly if `is_prefetch` is set.
+    pub async fn count_imported(&mut self, batch: Batch) -> Result<()> {
+        let buffered = self.buffered.clone();
+        let added = compute(move || {
+            let (round, enricher) = &mut *buffered.lock();
+            round.add_imported(&batch, enricher);
+            Ok(())
+        });
+        added.await?;
+        self.flush().await
     }
 
     async fn count(&self, share: ShardClicks) -> Result<()> {
@@ -60,7 +90,7 @@ impl Worker {
             });
             let commit = commit.await?;
             let taken = commit.marks.len();
-            if shard_state.commit(PendingCommit::Count(commit), seen).await? {
+            if shard_state.commit(self.with_messages(commit).await?, seen).await? {
                 marks.drain(..taken);
             }
         }

@@ -127,6 +127,19 @@ impl Reports {
         keys.iter().map(counts).collect()
     }
 
+    /// All the clicks of each link by people and by bots, in the same order.
+    #[boxed]
+    pub async fn people_and_bots(&self, links: &[LinkId]) -> Result<Vec<(u64, u64)>> {
+        let keys: Vec<_> = links.iter().map(LinkId::to_string).collect();
+        let rows = self.store.get_many(Table::LinkTotals, keys.clone()).await?;
+        let counts = |key: &String| -> Result<(u64, u64)> {
+            let Some(row) = rows.get(key) else { return Ok((0, 0)) };
+            let totals: summary::Totals = read(row)?;
+            Ok((totals.clicks, totals.bots))
+        };
+        keys.iter().map(counts).collect()
+    }
+
     /// Someone who clicks on links of several owners on one day is a visitor of each.
     pub fn report(
         &self,

@@ -60,7 +60,9 @@ impl Window {
 
         let interval = query.interval.unwrap_or_default();
         let (start, end) = (midnight(&zone, from)?, midnight(&zone, to.saturating_add(1.day()))?);
-        let quarters = quarter_at(start)..quarter_at(end);
+        let since = query.since.map_or(start, |since| since.clamp(start, end));
+        let until = query.until.map_or(end, |until| until.clamp(since, end));
+        let quarters = quarter_at(since)..quarter_at(end).min(quarter_at(until) + 1);
         Ok(Self { from, to, zone, interval, filters, quarters, starts: vec![start] })
     }
 

@@ -29,6 +29,12 @@ pub struct LinkQuery {
     pub codes: Option<String>,
     /// `newest` by default.
     pub order: Option<Order>,
+    /// Only links that are shown on this domain. For other tools' APIs, as is the next.
+    #[serde(skip)]
+    pub on_domain: Option<String>,
+    /// Only links with at least one of these tags, unless there are none.
+    #[serde(skip)]
+    pub any_tag: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -110,6 +110,9 @@ impl Mailer {
             Letter::BrokenLinks { email, text } => {
                 Some(Mail { to: email.clone(), subject: format!("Broken links on {host}"), text: text.clone() })
             }
+            Letter::WebhookOff { email, text } => {
+                Some(Mail { to: email.clone(), subject: format!("A webhook on {host} is switched off"), text: text.clone() })
+            }
             Letter::PasswordReset { email } => self.reset_links.link_to_mail(email).await?.map(|link| {
                 let opening = format!("To choose a new password for your account on {host}, open this link:");
                 let closing = format!(

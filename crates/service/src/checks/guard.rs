@@ -1,4 +1,4 @@
-//! Keeps the fetcher to public addresses.
+//! Keeps requests that users ask for to public addresses.
 
 use std::{
     error::Error,
@@ -13,18 +13,18 @@ use url::{Host, Url};
 
 use crate::hosts::why_not_public_address;
 
-/// What the fetcher knows of addresses. Tests give it one that has only loopback in it.
+/// What a client knows of addresses. Tests give it one that has only loopback in it.
 #[derive(Clone)]
 pub struct Network {
     pub look_up: Arc<LookUp>,
-    pub why_not_public: fn(IpAddr) -> Option<&'static str>,
+    pub why_not_public: Arc<dyn Fn(IpAddr) -> Option<&'static str> + Send + Sync>,
 }
 
 pub type LookUp = dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync;
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is {0}")]
-pub(super) struct NotPublic(pub &'static str);
+pub(crate) struct NotPublic(pub &'static str);
 
 impl Network {
     /// The system's resolver, and the rule that destinations are held to.
@@ -36,11 +36,11 @@ impl Network {
             }
             .boxed()
         };
-        Self { look_up: Arc::new(look_up), why_not_public: why_not_public_address }
+        Self { look_up: Arc::new(look_up), why_not_public: Arc::new(why_not_public_address) }
     }
 
     /// An address that is written in the URL never reaches the resolver.
-    pub(super) fn check_literal(&self, url: &Url) -> Result<(), NotPublic> {
+    pub(crate) fn check_literal(&self, url: &Url) -> Result<(), NotPublic> {
         match url.host() {
             Some(Host::Ipv4(address)) => self.check(address.into()),
             Some(Host::Ipv6(address)) => self.check(address.into()),
@@ -48,7 +48,7 @@ impl Network {
         }
     }
 
-    fn check(&self, address: IpAddr) -> Result<(), NotPublic> {
+    pub(crate) fn check(&self, address: IpAddr) -> Result<(), NotPublic> {
         (self.why_not_public)(address).map_or(Ok(()), |kind| Err(NotPublic(kind)))
     }
 

@@ -53,7 +53,7 @@ impl DestinationChecks {
         let (store, now) = (self.store.patient(), self.context.stamp());
         let keys = findings.iter().map(|it| it.link.to_string()).collect();
         let rows = store.get_many(Table::LinkHealth, keys).await?;
-        let (mut writes, mut faulty) = (Vec::new(), Vec::new());
+        let (mut writes, mut faulty, mut newly_broken) = (Vec::new(), Vec::new(), Vec::new());
         for Finding { link: id, url, fault, .. } in findings {
             let key = id.to_string();
             let earlier = rows.get(&key);
@@ -61,16 +61,22 @@ impl DestinationChecks {
                 writes.extend(earlier.map(|_| Write::delete(Table::LinkHealth, key)));
                 continue;
             };
-            let is_repeated = earlier.is_some_and(|row| is_about(row, &url));
+            let is_broken = fault.is_certain || earlier.is_some_and(|row| is_about(row, &url));
+            let since = earlier.and_then(|row| broken_since(row, &url));
+            if is_broken && since.is_none() {
+                newly_broken.push((id, fault.problem.clone()));
+            }
             let fields = Fields::new()
                 .text("destination", digest(&url))
                 .text("problem", fault.problem)
-                .text("is_broken", fault.is_certain || is_repeated)
-                .text("since", earlier.and_then(|row| broken_since(row, &url)).unwrap_or(now))
+                .text("is_broken", is_broken)
+                .text("since", since.unwrap_or(now))
                 .text("checked_at", now);
             writes.push(fields.put(Table::LinkHealth, key, earlier.map_or(0, Row::version) + 1));
             faulty.push(id);
         }
+        // First, so that after a crash between the two the next check finds them again.
+        store.write_all(self.link_events.broken(newly_broken, now).await?).await?;
         store.write_all(writes).await?;
 
         // A link that was deleted during its visit must leave nothing behind.

@@ -22,6 +22,7 @@ use model::{ProblemCode, admin::CheckSwitches};
 use store::{Decision, Fields, Row, Store, Table};
 use use_case::use_case;
 
+pub(crate) use self::guard::NotPublic;
 pub use self::{
     fetcher::{FetchLimits, Fetcher, Unfetched},
     guard::{LookUp, Network},
@@ -32,7 +33,7 @@ use crate::{
     audit::AuditLog,
     context::Context,
     job_store::JobStore,
-    links::{LinkFinder, LinkUpdater, TitleQueue},
+    links::{LinkEvents, LinkFinder, LinkUpdater, TitleQueue},
     policy::{CHECKS, Part, Policies},
     roles::Admin,
     settings::Settings,
@@ -56,6 +57,7 @@ pub struct DestinationChecks {
     pub(crate) policies: Arc<Policies>,
     pub(crate) link_finder: Arc<LinkFinder>,
     pub(crate) link_updater: Arc<LinkUpdater>,
+    pub(crate) link_events: Arc<LinkEvents>,
     pub(crate) title_queue: Arc<TitleQueue>,
     pub(crate) broken_link_mails: Arc<BrokenLinkMails>,
     /// Made when it is first needed, so that a server which visits nobody loads no certificates.

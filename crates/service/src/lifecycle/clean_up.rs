@@ -18,6 +18,7 @@ use crate::{
     links::{KEY_SECONDS, LinkUpdater, is_quota_row_before},
     moderation::AbuseReports,
     outbox::RETRY_HOURS,
+    stored_webhook::Message,
 };
 
 const REMOVALS_EVERY: Duration = Duration::from_secs(10);
@@ -95,12 +96,22 @@ impl CleanUp {
             self.sweep_before(Table::SharedReports, "expires_at", EXPIRED_REPORT_HOURS).await,
             self.delete_old_quotas_and_keys().await,
             self.sweep_before(Table::Activity, "at", limits::ACTIVITY_DAYS * 24).await,
+            self.sweep_before(Table::WebhookLog, "tried_at", limits::DELIVERY_DAYS * 24).await,
+            self.delete_old_webhook_messages().await,
             self.sweep_before(Table::MemberPasses, "created_at", 1).await,
             self.sweep_before(Table::Challenges, "created_at", 1).await,
             // Without --smtp nothing else would end them.
             self.sweep_before(Table::MailOutbox, "created_at", RETRY_HOURS).await,
         ];
         outcomes.into_iter().collect::<Result<()>>().map(|()| true)
+    }
+
+    /// They are those of webhooks that are off, or gone.
+    async fn delete_old_webhook_messages(&self) -> Result<()> {
+        let now = self.context.now();
+        let is_old =
+            |it: Message| now.duration_since(it.at).as_hours() > limits::DELIVERY_DAYS * 24;
+        self.sweep(Table::WebhookOutbox, |row| Ok(Message::read(row)?.is_none_or(is_old))).await
     }
 
     /// Deletes old quota rows and idempotency keys.

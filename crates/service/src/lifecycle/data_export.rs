@@ -27,6 +27,7 @@ use crate::{
     roles::{AccountHolder, Member},
     shared_reports::SharedReports,
     stats::{Export, Statistics},
+    webhooks::Webhooks,
     weekly_summaries::WeeklySummaries,
     workspaces::Workspaces,
 };
@@ -50,6 +51,7 @@ pub struct DataExport {
     pub(crate) shared_reports: Arc<SharedReports>,
     pub(crate) weekly_summaries: Arc<WeeklySummaries>,
     pub(crate) broken_link_mails: Arc<BrokenLinkMails>,
+    pub(crate) webhooks: Arc<Webhooks>,
 }
 
 impl DataExport {
@@ -75,7 +77,9 @@ impl DataExport {
         }
         let (mut tags, mut presets, mut shared, mut quota) =
             (Vec::new(), Vec::new(), Vec::new(), None);
+        let mut webhooks = Vec::new();
         for owned in members.iter().filter(|member| member.owner().is_ok()) {
+            webhooks.extend(self.webhooks.list(&owned.webhook_owner()?).await?);
             tags.extend(self.tags.list(owned).await?);
             presets.extend(self.utm_presets.list(owned).await?);
             for report in self.shared_reports.list(&owned.editor()?).await? {
@@ -103,6 +107,7 @@ impl DataExport {
                 Section::SharedReports => ("shared_reports", text(json!(shared))),
                 Section::WeeklySummaries => ("weekly_summaries", text(json!(summaries))),
                 Section::BrokenLinkMails => ("broken_link_mails", text(json!(alerts))),
+                Section::Webhooks => ("webhooks", text(json!(webhooks))),
                 Section::Activity => ("activity", of_each(activity)),
                 Section::Links => ("links", of_each(links)),
             };

@@ -34,6 +34,7 @@ pub enum Section {
     SharedReports,
     WeeklySummaries,
     BrokenLinkMails,
+    Webhooks,
     Activity,
     Links,
 }
@@ -69,6 +70,7 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         | Table::LinkHistory
         | Table::LinkUses
         | Table::LinkHealth
+        | Table::ImportedVisits
         | Table::LinkTotals
         | Table::DayRollups
         | Table::DayVisitors
@@ -76,7 +78,10 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         | Table::ClickBlocks => (OnRemoval::GoesWithEachLink, Some(Section::Links)),
         Table::Workspaces => (OnRemoval::OwnStep, Some(Section::Workspaces)),
         Table::Activity => (OnRemoval::DeleteWithWorkspace, Some(Section::Activity)),
-        Table::Seeds => (OnRemoval::DeleteWithWorkspace, None),
+        Table::Webhooks => (OnRemoval::DeleteWithWorkspace, Some(Section::Webhooks)),
+        Table::Seeds | Table::WebhookOutbox | Table::WebhookLog => {
+            (OnRemoval::DeleteWithWorkspace, None)
+        }
         Table::Jobs
         | Table::Invitations
         | Table::AbuseReports

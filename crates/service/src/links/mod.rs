@@ -7,9 +7,11 @@ mod bulk_jobs;
 mod codes;
 mod create;
 mod edit;
+mod events;
 mod fingerprint;
 mod import;
 mod indexes;
+mod named_tags;
 mod query;
 mod quota;
 mod seed;
@@ -22,6 +24,7 @@ pub(crate) use self::{
     codes::Codes,
     create::{GroupWriter, LinkCreator, ReuseLocks, TitleQueue, Untitled},
     edit::LinkUpdater,
+    events::LinkEvents,
     import::{ImportOutcome, ImportPass, Imported, LinkImporter, RowContext, row_hash},
     indexes::{Backlog, IMAGE, Indexes, group_values, search_form},
     query::{Filter, LinkFinder},
@@ -31,6 +34,7 @@ pub(crate) use self::{
     validate::{LinkValidator, checked_tag},
 };
 pub use self::{
-    create::{Created, WAITING_TITLES},
+    create::{Created, PASSWORDS_IN_A_BULK, WAITING_TITLES},
     indexes::Disagreement,
+    query::Rank,
 };

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Tags that are listed for a workspace.
-const TAGS_LISTED: usize = 1000;
+pub(super) const TAGS_LISTED: usize = 1000;
 
 impl TagChange {
     /// Says whether the link had the tag. A new name takes its place, unless it has that too.

@@ -1,4 +1,4 @@
-//! What admins decide for all links: domains, blocked hosts, stopped owners and checks.
+//! What holds for many links at once: domains, blocked hosts, stopped owners, checks and webhooks.
 //!
 //! Each instance holds all of it in memory, so that neither a redirect nor a create reads it.
 //! A change raises its part's *mark* in the store, and instances poll the marks.
@@ -28,7 +28,7 @@ pub use self::{
     custom_domains::CustomDomain,
     destination::{Destination, check_scheme},
 };
-use crate::{Result, hosts::same_site, stored_link::Record};
+use crate::{Result, hosts::same_site, stored_link::Record, stored_webhook::Subscriptions};
 
 /// The row of `system` that holds the [`CheckSwitches`].
 pub const CHECKS: &str = "checks";
@@ -44,6 +44,7 @@ pub struct Policy {
     /// Owners whose links are being erased. None of them is in `suspended`.
     erased: Arc<HashSet<WorkspaceId>>,
     pub(crate) checks: CheckSwitches,
+    pub(crate) webhooks: Arc<Subscriptions>,
     /// For each [`Part`], the mark that was read before it. `None` if that is not to be relied on.
     marks: [Option<Version>; Part::ALL.len()],
 }

@@ -24,6 +24,7 @@ use crate::{
     redis::{News, Redis},
     settings::Settings,
     stored_link::Changes,
+    stored_webhook::Subscriptions,
 };
 
 const MARKS: &str = "policy";
@@ -39,10 +40,12 @@ pub enum Part {
     Hosts,
     Suspensions,
     Checks,
+    Webhooks,
 }
 
 impl Part {
-    pub(super) const ALL: [Self; 4] = [Self::Domains, Self::Hosts, Self::Suspensions, Self::Checks];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Domains, Self::Hosts, Self::Suspensions, Self::Checks, Self::Webhooks];
 
     /// Its name is also that of the part's mark, which is a cell's version.
     fn table(self) -> Table {
@@ -51,6 +54,7 @@ impl Part {
             Self::Hosts => Table::BlockedHosts,
             Self::Suspensions => Table::SuspendedOwners,
             Self::Checks => Table::System,
+            Self::Webhooks => Table::Webhooks,
         }
     }
 }
@@ -211,6 +215,7 @@ impl Policies {
                         titles: is_on("titles"),
                     };
                 }
+                Part::Webhooks => policy.webhooks = Arc::new(Subscriptions::read(store).await?),
                 Part::Suspensions => {
                     let owner = |row: &Row| {
                         let id: WorkspaceId = row.key.parse().map_err(|_| row.damaged("key"))?;

@@ -6,6 +6,7 @@ mod groups;
 mod overview;
 mod report;
 mod table;
+mod visits;
 
 use std::sync::Arc;
 
@@ -14,8 +15,12 @@ use store::Store;
 use tokio::sync::Mutex;
 
 pub use self::{
-    coverage::ReportAccess, export::Export, groups::GroupQuery, overview::Overview,
+    coverage::ReportAccess,
+    export::Export,
+    groups::GroupQuery,
+    overview::Overview,
     table::ExportFormat,
+    visits::{VisitPage, VisitQuery, VisitTotals},
 };
 use crate::{
     context::Context, links::Indexes, policy::Policies, settings::Settings,

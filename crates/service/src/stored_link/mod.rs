@@ -12,6 +12,7 @@ mod image_id;
 mod record;
 mod shared_cache;
 mod uses;
+mod visit_mark;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -29,6 +30,7 @@ pub(crate) use self::{
     image_id::ImageId,
     record::{Identity, JobMark, Pointer, Record, earlier_clicks},
     shared_cache::{Held, SharedCache},
+    visit_mark::VisitMark,
 };
 use crate::{
     Result,
@@ -101,6 +103,7 @@ impl StoredLinks {
         &self,
         record: &Record,
         seen: Option<(Row, Record)>,
+        nonce: u64,
     ) -> store::Result<bool> {
         let decide = |row: Option<&Row>| {
             Ok(match row.map_or(0, Row::version) + 1 == record.version {
@@ -109,8 +112,7 @@ impl StoredLinks {
             })
         };
         let ((row, before), key) = (seen.unzip(), record.link.key());
-        let written =
-            self.store.update_from(row, Table::Urls, &key, self.context.nonce(), decide).await;
+        let written = self.store.update_from(row, Table::Urls, &key, nonce, decide).await;
         // After an error too, since the write may have landed.
         if written != Ok(false)
             && let Some(news) = self.changes.note(record, before.as_ref(), written.is_ok())

@@ -217,6 +217,10 @@ impl Record {
         self.details.as_ref().map_or(&[], |details| &details.codes)
     }
 
+    pub fn tags(&self) -> &[String] {
+        self.details.as_ref().map_or(&[], |details| &details.tags)
+    }
+
     pub fn shown_code(&self) -> &Code {
         self.codes().first().unwrap_or(&self.link.code)
     }

@@ -14,6 +14,15 @@ mod parsed;
 mod permits;
 mod rows;
 mod spool;
+mod visit_round;
+mod visits;
 
-pub(crate) use self::{export::Exporter, import::Importer, permits::ImportPermits};
-pub use self::{export::LinkFile, import::ImportEvents, job::stopped_partway};
+pub(crate) use self::{
+    export::Exporter, import::Importer, permits::ImportPermits, visit_round::VisitImporter,
+};
+pub use self::{
+    export::LinkFile,
+    import::ImportEvents,
+    job::stopped_partway,
+    visits::{OldLink, OldVisit, VisitImport, VisitedLink},
+};

@@ -21,10 +21,10 @@ use crate::{
 
 /// What a mail server answers to each recipient, and what it has been sent.
 #[derive(Default)]
-struct Inbox {
+pub struct Inbox {
     refusal: Option<&'static str>,
     tries: usize,
-    mails: Vec<String>,
+    pub mails: Vec<String>,
 }
 
 type Shared = Arc<Mutex<Inbox>>;
@@ -33,7 +33,7 @@ async fn with_mail() -> (World, Shared) {
     with_mail_under(settings()).await
 }
 
-async fn with_mail_under(base: Settings) -> (World, Shared) {
+pub async fn with_mail_under(base: Settings) -> (World, Shared) {
     let (listener, inbox) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Shared::default());
     let (url, shared) = (format!("smtp://{}", listener.local_addr().unwrap()), inbox.clone());
     tokio::spawn(async move {

@@ -43,4 +43,5 @@ mod teams;
 mod transfer;
 mod two_step;
 mod upkeep;
+mod webhooks;
 mod world;

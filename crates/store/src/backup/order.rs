@@ -21,6 +21,8 @@ const FIRST: &[Table] = &[
     Table::ShardStates,
     // Then a batch that is in any counter is marked or in a pending commit, and cannot count twice.
     Table::CountedBatches,
+    // Likewise, an imported visit that is in any counter is behind its link's mark.
+    Table::ImportedVisits,
     // An index row ahead of its link would outrank the link's next edits.
     Table::UserUrls,
     Table::LinkIds,

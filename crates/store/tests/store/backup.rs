@@ -168,6 +168,7 @@ async fn live_backup_has_no_counter_ahead_of_its_shard_state_nor_index_ahead_of_
     let mut pairs = COUNTERS.map(|counter| (counter, Table::ShardStates)).to_vec();
     pairs.extend([
         (Table::ShardStates, Table::CountedBatches),
+        (Table::CountedBatches, Table::ImportedVisits),
         (Table::ClickBlocks, Table::System),
         (Table::LinkTotals, Table::Urls),
         (Table::Erasures, Table::Urls),

@@ -31,6 +31,7 @@ Pages on other sites can call the API with a bearer token. They can never use th
         (name = "Links", description = "Create, find, edit and delete short links."),
         (name = "Codes and domains", description = "One link can have several codes, each on any domain that you may use."),
         (name = "Statistics", description = "Who clicked, when and from where. Bots are counted apart."),
+        (name = "Webhooks", description = "Requests that tell your server what has happened. For a workspace's owners."),
         (name = "Tags", description = "A tag exists while a link has it."),
         (name = "Import and export", description = "Move links in from another shortener, or out."),
         (name = "Jobs", description = "Work that outlasts its request."),

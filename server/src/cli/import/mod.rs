@@ -1,6 +1,7 @@
 //! `yourl import`.
 
 mod refused;
+mod running;
 mod telling;
 
 use std::{
@@ -8,10 +9,12 @@ use std::{
     io::{self, Read},
     path::{Path, PathBuf},
     process::ExitCode,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
+use clicks::{GeoIp, Worker};
 use futures::TryStreamExt;
 use model::{
     Problem,
@@ -19,17 +22,31 @@ use model::{
 };
 use service::{Error, Service, transfer::ImportEvents};
 
-use self::{refused::RefusedFile, telling::Telling};
+use self::{
+    refused::RefusedFile,
+    running::{Fetched, Kind, Peer},
+    telling::Telling,
+};
 use super::{
     operator,
     options::{Backends, LinkRules},
 };
 use crate::wiring::{clock, random};
 
+const STOPPED: &str = "the import stopped partway; run it again to finish it";
+
 #[derive(Args)]
 pub struct Import {
-    /// CSV, TSV, JSON, JSON Lines, xlsx, a list of URLs or redirects, or a YOURLS SQL dump; - for standard input
+    /// CSV, TSV, JSON, JSON Lines, xlsx, a list of URLs or redirects, or a YOURLS SQL dump; - for standard input. With --from, the server's address
     file: PathBuf,
+
+    /// Read a running server of this kind, in place of a file
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["delimiter", "encoding", "sheet"])]
+    from: Option<Kind>,
+    /// An API key of that server
+    #[arg(long, env = "YOURL_FROM_KEY", value_name = "KEY")]
+    #[arg(hide_env_values = true, allow_hyphen_values = true)]
+    from_key: Option<String>,
 
     /// The member who makes the links
     #[arg(long, value_name = "EMAIL")]
@@ -94,28 +111,44 @@ impl Import {
         backends.require_existing_store().await?;
         let mut settings = backends.default_settings()?;
         self.rules.apply(&mut settings);
-        let service =
-            Service::new(backends.open_store().await?.0, settings, None, clock(), random());
+        let (store, format) = backends.open_store().await?;
+        let service = Service::new(store.clone(), settings, None, clock(), random());
         service.redis.connect().await;
         let caller =
             service.operator.enter_as(&operator(), &self.owner, self.workspace.as_deref()).await?;
+        let caller = caller.editor()?;
 
-        let file =
-            open(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
-        let refused = match &self.refused {
-            Some(path) => RefusedFile::at(path, &file)?,
-            None if self.dry_run => RefusedFile::none(),
-            None => RefusedFile::named_after(&self.file),
+        let Fetched { links: file, names, visits } = match self.from {
+            Some(kind) => {
+                let peer = Peer::new(kind, &self.file.to_string_lossy(), self.from_key.as_deref())?;
+                running::fetch(kind, peer, &service.settings.spool_dir).await?
+            }
+            None => {
+                let links = open(&self.file)
+                    .with_context(|| format!("cannot read {}", self.file.display()))?;
+                Fetched { links, names: Vec::new(), visits: None }
+            }
         };
-        let telling = Telling::new();
-        let events = service
-            .importer
-            .import_file(&caller.editor()?, file, self.options())
-            .await
-            .map_err(name_flag)?;
+        let refused = match (&self.refused, self.from) {
+            (Some(path), _) => RefusedFile::at(path, &file)?,
+            (None, _) if self.dry_run => RefusedFile::none(),
+            (None, Some(kind)) => RefusedFile::named_after(Path::new(&kind.label().to_lowercase())),
+            (None, None) => RefusedFile::named_after(&self.file),
+        };
+        let telling = Telling::new(names);
+        let events =
+            service.importer.import_file(&caller, file, self.options()).await.map_err(name_flag)?;
         let summary = follow(events, telling, refused).await;
         service.finish_writes().await;
-        let summary = summary.context("the import stopped partway; run it again to finish it")?;
+        let summary = summary.context(STOPPED)?;
+
+        if let Some(visits) = visits {
+            let worker = Worker::new(&store, format, Arc::new(GeoIp::built_in()));
+            let import = service.visit_importer.begin(&caller, worker, self.dry_run).await;
+            let outcome = visits.bring_in(import.context(STOPPED)?, self.dry_run).await;
+            service.finish_writes().await;
+            outcome.context(STOPPED)?;
+        }
         Ok(if summary.refused == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -128,7 +161,7 @@ impl Import {
             }),
             time_zone: self.time_zone.clone(),
             delimiter: self.delimiter.clone(),
-            encoding: self.encoding.clone(),
+            encoding: self.encoding.clone().or(self.from.map(|_| "utf-8".to_owned())),
             sheet: self.sheet.clone(),
             any_case: self.any_case,
             apply_utm: self.apply_utm,

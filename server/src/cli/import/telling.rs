@@ -19,14 +19,29 @@ const BAR: &str = "{wide_bar} {human_pos}/{human_len} rows, {eta} left";
 pub struct Telling {
     bar: ProgressBar,
     refusals: u64,
+    /// What to call each line, where the user has no file to look at.
+    names: Vec<String>,
 }
 
 impl Telling {
-    pub fn new() -> Self {
+    pub fn new(names: Vec<String>) -> Self {
         let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         bar.set_message("Reading the file");
         bar.enable_steady_tick(Duration::from_millis(150));
-        Self { bar, refusals: 0 }
+        Self { bar, refusals: 0, names }
+    }
+
+    /// For what is read from a server, which [`Self::reach`] follows.
+    pub fn counting(things: &str) -> Self {
+        let style = ProgressStyle::with_template(&BAR.replace("rows", things));
+        let bar = ProgressBar::new(0).with_finish(ProgressFinish::AndClear);
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self { bar, refusals: 0, names: Vec::new() }
+    }
+
+    pub fn reach(&self, done: u64, total: u64) {
+        self.bar.set_length(total);
+        self.advance(done.min(total));
     }
 
     pub fn started(&self, preview: &ImportPreview) {
@@ -57,12 +72,12 @@ impl Telling {
     pub fn refused(&mut self, row: &RefusedRow, is_saved: bool) {
         self.refusals += 1;
         if !is_saved || self.refusals <= SHOWN_REFUSALS {
-            self.say(&format!("Refused, line {}: {}", row.line, row.cause));
+            self.say(&format!("Refused, {}: {}", self.place(row.line), row.cause));
         }
     }
 
     pub fn skipped(&self, row: &RefusedRow) {
-        self.say(&format!("Skipped, line {}: {}", row.line, row.cause));
+        self.say(&format!("Skipped, {}: {}", self.place(row.line), row.cause));
     }
 
     pub fn updated(&self, row: &UpdatedRow) {
@@ -103,7 +118,12 @@ impl Telling {
         }
     }
 
-    fn say(&self, line: &str) {
+    fn place(&self, line: u64) -> String {
+        let name = line.checked_sub(1).and_then(|index| self.names.get(index as usize));
+        name.cloned().unwrap_or_else(|| format!("line {line}"))
+    }
+
+    pub fn say(&self, line: &str) {
         // An import goes on even if nobody is reading.
         let _ = self.bar.suspend(|| writeln!(stdout(), "{}", printable(line)));
     }

@@ -1,5 +1,7 @@
 //! The callers of the walk, and the things that it acts on.
 
+use std::cell::OnceCell;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Client, PASSWORD, TestApp, becomes, text};
@@ -107,6 +109,8 @@ impl Props {
             ("*code", code.clone()),
             ("{other}", other),
             ("{alias}", alias),
+            ("{link_id}", text(&link["id"])),
+            ("{tag_id}", tag.bytes().fold("tag_".to_owned(), |id, byte| format!("{id}{byte:02x}"))),
             ("{tag}", tag),
             ("{host}", host.clone()),
             ("{workspace}", owner.id.clone()),
@@ -151,7 +155,28 @@ impl Props {
         make("{private}", &|| {
             owner.script.create(json!({ "long_url": long_url, "members_only": true }))
         });
+        // Nothing happens that it is told of, and its tests go to the server itself.
+        let webhook = OnceCell::new();
+        let webhook = || {
+            let add = || {
+                let hooks = owner.script.read("/webhooks");
+                for old in hooks["webhooks"].as_array().unwrap() {
+                    owner.script.delete(&format!("/api/v1/webhooks/{}", text(&old["id"]))).is(204);
+                }
+                let new = json!({ "url": format!("{}/api/health", app.base_url), "events": ["link.broken"] });
+                text(&owner.script.post("/api/v1/webhooks", new).is(201).json()["id"])
+            };
+            webhook.get_or_init(add).clone()
+        };
+        make("{webhook}", &webhook);
+        make("{delivery}", &|| {
+            let test = format!("/api/v1/webhooks/{}/test", webhook());
+            text(&owner.script.post(&test, json!({})).is(200).json()["id"])
+        });
         make("{id}", &|| {
+            if row.contains("/webhooks/") {
+                return webhook();
+            }
             if row.contains("/shares/") {
                 return text(&share()["id"]);
             }

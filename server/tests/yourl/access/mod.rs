@@ -112,6 +112,8 @@ impl<'a> Row<'a> {
         };
         let client = if self.by_key { &actor.script } else { &actor.browser };
         let client = client.elsewhere().with("content-type", media_type);
+        let takes_header = self.by_key && route.starts_with("/api/shlink/");
+        let client = if takes_header { client.with("x-api-key", &actor.key) } else { client };
         client.send(self.method.parse::<Method>().unwrap(), &path, &body)
     }
 }
@@ -129,7 +131,14 @@ fn every_route_page_and_server_function_is_in_the_table() {
     assert!(missing.is_empty(), "add these to access/table.txt: {missing:#?}");
 }
 
-const OPTIONS: &[&str] = &["--trusted-proxies", "127.0.0.1", "--free-writes", "9999/9999"];
+const OPTIONS: &[&str] = &[
+    "--trusted-proxies",
+    "127.0.0.1",
+    "--free-writes",
+    "9999/9999",
+    "--webhook-networks",
+    "127.0.0.1",
+];
 
 #[test]
 fn each_kind_of_caller_gets_what_the_table_says() {

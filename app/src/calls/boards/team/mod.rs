@@ -4,6 +4,7 @@ pub mod activity;
 pub mod members;
 pub mod presets;
 pub mod sharing;
+pub mod webhooks;
 pub mod workspaces;
 
 use model::Role;

@@ -55,6 +55,7 @@ impl AccountRemoval {
                 LinkDisposition::Keep => {
                     // No one is left who could revoke them.
                     self.store.delete_range(Table::SharedReports, KeyRange::under(id)).await?;
+                    self.webhooks.delete_all_of(id).await?;
                     self.jobs.delete_all_of(id).await?;
                 }
                 LinkDisposition::Erase => erased.extend(self.close_workspace(id).await?),
@@ -104,6 +105,7 @@ impl AccountRemoval {
     async fn hand_over(&self, row: WorkspaceRow, new_owner: UserId) -> Result<Vec<WorkspaceId>> {
         let owners = self.workspaces.describe(&row).await?.owners();
         let Some(account) = self.account_or_its_new_owner(new_owner).await? else {
+            self.webhooks.delete_all_of(row.id).await?;
             return self.jobs.delete_all_of(row.id).await.map(|()| owners);
         };
         let new_owner = account.user.id;
@@ -123,6 +125,8 @@ impl AccountRemoval {
         };
         self.users.change_account(new_owner, inherit).await?;
         self.workspaces.align_links(their_first.id).await?;
+        // This also tells instances that the new owner's webhooks now cover these links.
+        self.webhooks.delete_all_of(row.id).await?;
         self.tags.finish_changes(row.id).await?;
         self.jobs.delete_all_of(row.id).await?;
         self.delete_under(&owners, OnRemoval::DeleteWithWorkspace).await?;

@@ -26,6 +26,7 @@ use crate::{
     roles::{AccountHolder, Actor, Admin, Client, Owner, UserAdmin},
     text::fold,
     users::{Account, Email, Users, no_such_user, signed_out},
+    webhooks::Webhooks,
     workspaces::{WorkspaceRow, Workspaces},
 };
 
@@ -44,6 +45,7 @@ pub struct AccountRemoval {
     pub(crate) indexes: Arc<Indexes>,
     pub(crate) link_updater: Arc<LinkUpdater>,
     pub(crate) tags: Arc<Tags>,
+    pub(crate) webhooks: Arc<Webhooks>,
     pub(crate) abuse_reports: Arc<AbuseReports>,
     pub(crate) user_updater: Arc<UserUpdater>,
 }

@@ -164,6 +164,7 @@ impl AccountRemoval {
         let row = self.workspaces.mark_deleted(id).await?;
         let owners = self.workspaces.describe(&row).await?.owners();
         self.policies.stop_for_erasure(&owners).await?;
+        self.webhooks.delete_all_of(id).await?;
         self.jobs.delete_all_of(id).await?;
         Ok(owners)
     }

@@ -99,7 +99,7 @@ impl Codes {
             job_mark: None,
             pointer: Some(Pointer { key: first.key(), listed_from }),
         };
-        Ok(self.stored_links.write(&pointer, former).await?.then_some(code))
+        Ok(self.stored_links.write(&pointer, former, self.context.nonce()).await?.then_some(code))
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{
     context::Context,
     links::{
         codes::{Codes, FreeCode},
+        events::{LinkEvents, PlannedWrite},
         indexes::{Backlog, Indexes, Intent, WRITES_AT_ONCE},
         quota::Quotas,
         validate::Draft,
@@ -60,6 +61,7 @@ struct Attempt {
     record: Record,
     intent: Intent,
     free: FreeCode,
+    nonce: u64,
 }
 
 enum Claim {
@@ -89,6 +91,7 @@ pub struct GroupWriter {
     pub(crate) quotas: Arc<Quotas>,
     pub(crate) indexes: Arc<Indexes>,
     pub(crate) codes: Arc<Codes>,
+    pub(crate) link_events: Arc<LinkEvents>,
     pub(crate) creation_times: Arc<CreationTimes>,
 }
 
@@ -179,7 +182,7 @@ impl GroupWriter {
                 charged: Some(charge.row.clone()),
                 ..self.indexes.new_intent(&record.link)
             };
-            Attempt { waiting, record, intent, free }
+            Attempt { waiting, record, intent, free, nonce: self.context.nonce() }
         };
         let mut attempts: Vec<_> = with_codes.into_iter().map(attempt).collect();
         let claims = self.claim_all(caller, &mut attempts).await;
@@ -204,7 +207,8 @@ impl GroupWriter {
                 Claim::Failed(error) | Claim::Unknown(error) => group.fail([waiting], &error),
             }
         }
-        self.indexes.follow_up_creates(&won, group.backlog.as_deref()).await;
+        let can_wait = !self.link_events.wants_clicks(caller.workspace().id);
+        self.indexes.follow_up_creates(&won, group.backlog.as_deref().filter(|_| can_wait)).await;
         if let Some((first, _)) = won.first() {
             let verb = if group.backlog.is_some() { "Imported" } else { "Created" };
             let text = || match won.len() as u64 - 1 {
@@ -262,12 +266,30 @@ impl GroupWriter {
     }
 
     async fn claim_all(&self, caller: &Editor, attempts: &mut [Attempt]) -> Vec<Claim> {
-        let intents = attempts.iter_mut().map(|attempt| attempt.intent.save()).collect();
-        if let Err(error) = self.store.write_all(intents).await {
-            return attempts.iter().map(|_| Claim::Failed(error.clone().into())).collect();
-        }
+        let has_messages = match self.save_intents(attempts).await {
+            Ok(has_messages) => has_messages,
+            Err(error) => return attempts.iter().map(|_| Claim::Failed(error.clone())).collect(),
+        };
         let claims: Vec<_> = attempts.iter().map(|attempt| self.claim(caller, attempt)).collect();
-        stream::iter(claims).buffered(WRITES_AT_ONCE).collect().await
+        let claims = stream::iter(claims).buffered(WRITES_AT_ONCE).collect().await;
+        if has_messages {
+            self.link_events.happened.notify_one();
+        }
+        claims
+    }
+
+    /// With any messages for webhooks. Says whether there were some.
+    async fn save_intents(&self, attempts: &mut [Attempt]) -> Result<bool> {
+        let mut writes: Vec<_> = attempts.iter_mut().map(|attempt| attempt.intent.save()).collect();
+        let planned = attempts.iter().map(|it| PlannedWrite {
+            before: None,
+            after: &it.record,
+            nonce: it.nonce,
+        });
+        writes.extend(self.link_events.before(planned.collect()).await?);
+        let has_messages = writes.len() > attempts.len();
+        self.store.write_all(writes).await?;
+        Ok(has_messages)
     }
 
     async fn claim(&self, caller: &Editor, attempt: &Attempt) -> Claim {
@@ -278,7 +300,7 @@ impl GroupWriter {
         {
             return Claim::Failed(error);
         }
-        match self.stored_links.write(&attempt.record, former.clone()).await {
+        match self.stored_links.write(&attempt.record, former.clone(), attempt.nonce).await {
             Ok(true) => Claim::Won,
             Ok(false) => Claim::Lost,
             Err(error) if error.is_transient() => Claim::Unknown(error.into()),

@@ -33,7 +33,7 @@ use crate::{
 };
 
 /// Each takes a hash, for which people who are signing in would have to wait.
-const PASSWORDS_IN_A_BULK: usize = 50;
+pub const PASSWORDS_IN_A_BULK: usize = 50;
 const REUSES_AT_ONCE: usize = 32;
 
 pub struct Created {

@@ -21,6 +21,7 @@ pub(crate) use self::{
 };
 use super::{
     codes::{Codes, insert_code, remove_code},
+    events::{LinkEvents, PlannedWrite},
     indexes::{Backlog, Indexes, Intent, WRITES_AT_ONCE, groups_left},
     query::{LinkFinder, keep_in_history},
     validate::{LinkValidator, check_together},
@@ -70,6 +71,7 @@ pub struct LinkUpdater {
     pub(crate) codes: Arc<Codes>,
     pub(crate) link_validator: Arc<LinkValidator>,
     pub(crate) link_finder: Arc<LinkFinder>,
+    pub(crate) link_events: Arc<LinkEvents>,
 }
 
 impl LinkUpdater {
@@ -293,19 +295,29 @@ impl LinkUpdater {
             intents.push(Some(intent));
             consume_budget().await;
         }
+        let nonces: Vec<_> = all.iter().map(|_| self.context.nonce()).collect();
+        let planned = all.iter().zip(&nonces).map(|(Revising { before, after, .. }, &nonce)| {
+            PlannedWrite { before: Some(before), after, nonce }
+        });
+        let messages = self.link_events.before(planned.collect()).await?;
+        let has_messages = !messages.is_empty();
+        writes.extend(messages);
         writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
         self.store.write_all(writes).await?;
 
-        let write = |Revising { row, before, after }| async move {
-            let is_in =
-                after == before || self.stored_links.write(&after, Some((row, before))).await?;
+        let write = |(Revising { row, before, after }, nonce)| async move {
+            let is_in = after == before
+                || self.stored_links.write(&after, Some((row, before)), nonce).await?;
             Ok::<_, Error>(is_in.then_some(after))
         };
-        let writes: Vec<_> = all.into_iter().map(write).collect();
+        let writes: Vec<_> = all.into_iter().zip(nonces).map(write).collect();
         let written: Vec<_> = stream::iter(writes).buffered(WRITES_AT_ONCE).collect().await;
         let landed = written.iter().zip(intents);
         let landed = landed.filter_map(|(after, intent)| after.as_ref().ok()?.as_ref().zip(intent));
         self.indexes.follow_up(landed.collect(), backlog).await;
+        if has_messages {
+            self.link_events.happened.notify_one();
+        }
         written.into_iter().collect()
     }
 }

@@ -151,6 +151,11 @@ impl LinkImporter {
         if clicks > held_clicks && follow_up.origin.includes_clicks_here {
             let counted = self.reports.counts(&[id], self.context.now()).await?;
             clicks = clicks.saturating_sub(counted.iter().map(|counts| counts.clicks).sum());
+        } else if clicks > held_clicks
+            && let Some(mark) = self.stored_links.visit_mark(id).await?
+        {
+            // The file's count includes the visits that have come in one by one.
+            clicks = clicks.saturating_sub(mark.visits);
         }
         let has_more_uses = follow_up.used_clicks > 0
             && self

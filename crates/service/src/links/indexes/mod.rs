@@ -147,7 +147,7 @@ impl Indexes {
         destination: Option<&str>,
     ) -> Result<()> {
         let mut writes = vec![clicks::erasure(link.id, link.owner)];
-        let by_id = [Table::LinkIds, Table::LinkHealth, Table::Trash];
+        let by_id = [Table::LinkIds, Table::LinkHealth, Table::Trash, Table::ImportedVisits];
         writes.extend(by_id.map(|table| Write::delete(table, link.id.to_string())));
         writes.extend(destination.map(|digest| {
             Write::delete(Table::Destinations, destination_key(link.owner, digest, link.id))

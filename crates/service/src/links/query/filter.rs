@@ -47,6 +47,9 @@ pub struct Filter {
     /// Each must occur somewhere, or be one of the link's short URLs.
     words: Vec<(String, Option<ShortUrl>)>,
     tag: Option<String>,
+    any_tag: Vec<String>,
+    /// `None` for any, and `Some(None)` for the default one.
+    on_domain: Option<Option<String>>,
     campaign: Option<String>,
     /// `None` takes every link, in the trash too.
     pub(super) state: Option<LinkState>,
@@ -83,6 +86,10 @@ impl Filter {
                 ));
             }
         }
+        if query.any_tag.len() > limits::TAGS_ON_A_LINK {
+            let detail = format!("A list takes at most {} tags.", limits::TAGS_ON_A_LINK);
+            return Err(Problem::invalid("tags", detail));
+        }
         let words = without_case(query.q.as_deref().unwrap_or_default());
         let word = |word: &str| (without_accents(word), ShortUrl::read(word, &domain_of));
         Ok(Self {
@@ -100,6 +107,8 @@ impl Filter {
                 .filter(|it| !it.is_empty())
                 .map(day_or_time)
                 .transpose()?,
+            any_tag: query.any_tag.iter().map(|tag| fold(tag.trim())).collect(),
+            on_domain: query.on_domain.as_deref().map(&domain_of),
             only: None,
             job: None,
             created_by: None,
@@ -148,6 +157,16 @@ impl Filter {
         }
         if let Some(tag) = &self.tag
             && !text_of("tags").split(',').any(|held| fold(held) == *tag)
+        {
+            return Ok(false);
+        }
+        if !self.any_tag.is_empty()
+            && !text_of("tags").split(',').any(|held| self.any_tag.contains(&fold(held)))
+        {
+            return Ok(false);
+        }
+        if let Some(domain) = &self.on_domain
+            && Record::read(row)?.shown_code().domain != *domain
         {
             return Ok(false);
         }

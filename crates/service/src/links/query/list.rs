@@ -52,7 +52,7 @@ impl LinkFinder {
     ///
     /// The store reads only forward, so going back reads from the start. An order by clicks reads
     /// the whole index and its counts: no order is stored that each click would upset.
-    async fn beside(
+    pub(super) async fn beside(
         &self,
         cursor: Option<&Cursor>,
         owners: &[WorkspaceId],

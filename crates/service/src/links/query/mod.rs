@@ -1,9 +1,11 @@
 //! Finding one link, and showing links to their owner.
 
+mod by_id;
 mod cursor;
 mod filter;
 mod history;
 mod list;
+mod numbered;
 mod scan;
 
 use std::{collections::HashMap, sync::Arc};
@@ -13,6 +15,7 @@ use model::{Link, LinkId, ShortCode, Timestamp, User};
 use store::{Store, boxed};
 use use_case::use_case;
 
+pub use self::numbered::Rank;
 pub(crate) use self::{
     filter::Filter,
     history::{history_key, keep_in_history},

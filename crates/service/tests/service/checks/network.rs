@@ -22,7 +22,7 @@ pub fn network(look_up: impl Fn(&str) -> Vec<IpAddr> + Send + Sync + 'static) ->
     };
     Network {
         look_up: Arc::new(look_up),
-        why_not_public: |address| (address != OPEN).then_some("an inner address"),
+        why_not_public: Arc::new(|address| (address != OPEN).then_some("an inner address")),
     }
 }
 

@@ -20,6 +20,7 @@ mod sql_dumps;
 mod updates;
 mod uploads;
 mod utm_columns;
+mod visits;
 mod workbooks;
 
 use std::{fs::File, io::Write};

@@ -65,6 +65,7 @@ impl World {
 
     pub fn worker(&self) -> Worker {
         Worker::new(&self.raw, self.temp.format, Arc::new(GeoIp::built_in()))
+            .with_listener(self.service.click_events.clone())
     }
 }
 

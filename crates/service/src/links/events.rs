@@ -1,0 +1,120 @@
+//! Turns changes of links into messages for webhooks.
+
+use std::sync::Arc;
+
+use model::{LinkId, Timestamp, WebhookEvent, WorkspaceId};
+use store::{Write, boxed};
+use tokio::sync::Notify;
+
+use super::query::LinkFinder;
+use crate::{
+    Result,
+    context::Context,
+    policy::Policies,
+    stored_link::{Record, StoredLinks},
+    stored_webhook::{AwaitedWrite, Message, Subscription, Subscriptions},
+};
+
+/// A link's next version, which is about to be written with this nonce.
+pub struct PlannedWrite<'a> {
+    pub before: Option<&'a Record>,
+    pub after: &'a Record,
+    pub nonce: u64,
+}
+
+pub struct LinkEvents {
+    pub(crate) context: Context,
+    pub(crate) stored_links: Arc<StoredLinks>,
+    pub(crate) policies: Arc<Policies>,
+    pub(crate) link_finder: Arc<LinkFinder>,
+    /// Spares this instance's own changes the wait for the next look at the outbox.
+    pub(crate) happened: Notify,
+}
+
+impl LinkEvents {
+    /// The rows to store before these writes are tried.
+    pub(crate) async fn before(&self, planned: Vec<PlannedWrite<'_>>) -> Result<Vec<Write>> {
+        let hooks = self.subscriptions().await?;
+        let (mut records, mut news) = (Vec::new(), Vec::new());
+        for PlannedWrite { before, after, nonce } in planned {
+            let Some((event, shown)) = event_of(before, after) else { continue };
+            let tags = || [before, Some(after)].into_iter().flatten().flat_map(Record::tags);
+            let hooks: Vec<_> =
+                hooks.to(event, after.link.owner).filter(|it| it.covers(tags())).collect();
+            if !hooks.is_empty() {
+                let awaits = AwaitedWrite { key: after.link.key(), version: after.version, nonce };
+                records.push(Record { version: after.version, ..shown.clone() });
+                news.push((event, hooks, awaits));
+            }
+        }
+        if records.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut writes = Vec::new();
+        for (link, (event, hooks, awaits)) in
+            self.link_finder.present_all(records, None).await?.iter().zip(news)
+        {
+            writes.extend(hooks.into_iter().map(|Subscription { hook, format, .. }| {
+                let message = Message::about_link(&self.context, *format, event, link);
+                Message { awaits: Some(awaits.clone()), ..message }.row_for(hook).write()
+            }));
+        }
+        Ok(writes)
+    }
+
+    /// The rows to store before these links are flagged as broken, each for a reason.
+    #[boxed]
+    pub(crate) async fn broken(
+        &self,
+        found: Vec<(LinkId, String)>,
+        since: Timestamp,
+    ) -> Result<Vec<Write>> {
+        let (hooks, event) = (self.subscriptions().await?, WebhookEvent::Broken);
+        if hooks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut records =
+            self.stored_links.by_id(found.iter().map(|(id, _)| *id).collect()).await?;
+        let mut writes = Vec::new();
+        for (record, why) in
+            found.into_iter().filter_map(|(id, why)| Some((records.remove(&id)?, why)))
+        {
+            for it in
+                hooks.to(event, record.link.owner).filter(|it| it.covers(record.tags().iter()))
+            {
+                let mut link = self.link_finder.present_counted(record.clone(), None).await?;
+                (link.broken, link.broken_since) = (Some(why.clone()), Some(since));
+                let message = Message::about_link(&self.context, it.format, event, &link);
+                writes.push(message.row_for(&it.hook).write());
+            }
+        }
+        Ok(writes)
+    }
+
+    /// Whether a webhook needs to find this owner's links by their ids as soon as they are clicked.
+    pub(crate) fn wants_clicks(&self, owner: WorkspaceId) -> bool {
+        let policy = self.policies.held();
+        policy.is_some_and(|it| it.webhooks.to(WebhookEvent::Clicked, owner).next().is_some())
+    }
+
+    async fn subscriptions(&self) -> Result<Arc<Subscriptions>> {
+        Ok(self.policies.current().await?.webhooks.clone())
+    }
+}
+
+/// The event, and the version to show with it. To a receiver, a link in the trash is deleted.
+fn event_of<'a>(
+    before: Option<&'a Record>,
+    after: &'a Record,
+) -> Option<(WebhookEvent, &'a Record)> {
+    let is_there = |record: &Record| record.details.is_some() && !record.is_trashed();
+    match (before.filter(|it| is_there(it)), is_there(after)) {
+        (None, true) => Some((WebhookEvent::Created, after)),
+        (Some(before), true) => (before.details != after.details
+            || before.blocked != after.blocked)
+            .then_some((WebhookEvent::Updated, after)),
+        (Some(_), false) if after.is_trashed() => Some((WebhookEvent::Deleted, after)),
+        (Some(before), false) => Some((WebhookEvent::Deleted, before)),
+        (None, false) => None,
+    }
+}
