@@ -81,7 +81,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
     }
 }
 
-/// A lazy page's chunks come into the browser's cache alongside the main WASM. If they cannot be
+/// A lazy page's chunks come into the browser's cache alongside the main WASM. If any cannot be
 /// loaded, the page stays as the server rendered it, with links and forms that work.
 fn hydration_script(assets: &str) -> String {
     format!(
@@ -94,8 +94,9 @@ fn hydration_script(assets: &str) -> String {
              await Promise.all(chunks[module].map(async (file) => (await get(file)).blob()));\
          }};\
          if (page) preload().catch(() => {{}});\
-         await start({{ module_or_path: '{assets}/app_bg.wasm' }});\
-         const isLoaded = !page || await app[page]();\
+         const wasm = await get('app_bg.wasm').catch(() => {{}});\
+         if (wasm) await start({{ module_or_path: wasm }});\
+         const isLoaded = wasm && (!page || await app[page]());\
          if (isLoaded && !document.documentElement.dataset.outdated) app.hydrate();"
     )
 }

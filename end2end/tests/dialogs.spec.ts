@@ -22,7 +22,7 @@ const KNOWN = `shortcuts qr-code tag-links expire-links delete-links delete-link
   members-invite members-renew members-revoke members-role members-remove own-create own-rename own-leave own-delete
   workspaces-tier workspaces-member workspaces-suspend workspaces-delete
   presets-add presets-save presets-delete sharing-share sharing-revoke apps-save
-  webhooks-add webhooks-save webhooks-rotate webhooks-off webhooks-delete`.split(/\s+/);
+  webhooks-add webhooks-test webhooks-save webhooks-rotate webhooks-off webhooks-delete`.split(/\s+/);
 
 const isWrite = (request: Request) => request.method() !== "GET" && !/\/api\/fn\/(list|view|count|check(?!_links)|has)_/.test(request.url());
 

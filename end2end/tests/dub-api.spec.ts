@@ -83,12 +83,12 @@ test("a link keeps each field that we have, and is unchanged when it is sent bac
 test("an update leaves alone what Dub cannot express", async ({ dub, api }) => {
   const rule = { long_url: "https://example.com/german-iphone", os: ["ios"], language: ["de"] };
   const own = { max_clicks: 5, forward_query: true };
-  expect((await api.send("POST", "shorten", { long_url: PAGE, alias: "app", rules: [rule], ...own })).status).toBe(201);
+  expect((await api.send("POST", "shorten", { long_url: PAGE, alias: "store", rules: [rule], ...own })).status).toBe(201);
 
-  const link = await dub.links.get({ key: "app" });
+  const link = await dub.links.get({ key: "store" });
   expect(link.ios).toBeNull();
   await dub.links.update(link.id, { ios: "https://example.com/ios", geo: null });
-  expect(await api.link("app")).toMatchObject({ ...own, rules: [rule, { long_url: "https://example.com/ios" }] });
+  expect(await api.link("store")).toMatchObject({ ...own, rules: [rule, { long_url: "https://example.com/ios" }] });
 });
 
 test("an upsert finds the link to its URL, and a deleted or trashed link is gone", async ({ dub, api }) => {
@@ -105,6 +105,13 @@ test("an upsert finds the link to its URL, and a deleted or trashed link is gone
   await refused(dub.links.update(again.id, { title: "Menu" }), errors.NotFound, again.id);
   expect(await dub.links.count({ showArchived: true })).toBe(0);
   expect((await dub.links.upsert({ url: PAGE })).id).not.toBe(again.id);
+});
+
+test("upserts of one URL at once make one link, even with a password", async ({ dub }) => {
+  const spellings = [PAGE, PAGE, PAGE, "https://EXAMPLE.com/page"];
+  const links = await Promise.all(spellings.map((url) => dub.links.upsert({ url, password: "open sesame" })));
+  expect(new Set(links.map((link) => link.id)).size).toBe(1);
+  expect(await dub.links.count()).toBe(1);
 });
 
 test("lists are paged and filtered", async ({ dub, deployment }) => {
@@ -242,6 +249,8 @@ test("what we cannot honour is refused by name, and what is off is accepted", as
   await refused(dub.links.create({ url: PAGE, trackConversion: true }), invalid, "trackConversion");
   await refused(dub.links.create({ url: PAGE, description: "With no proxy" }), invalid, "description");
   await refused(dub.links.create({ url: PAGE, expiresAt: "tomorrow" }), invalid, "expiresAt");
+  await refused(dub.links.create({ url: PAGE, key: "_root" }), invalid, "_root");
+  await refused(dub.links.get({ key: "_root" }), invalid, "_root");
   await refused(dub.links.list({ folderId: "fold_1" }), invalid, "folderId");
   await refused(dub.links.delete("ext_7"), invalid, "externalId");
   await refused(dub.analytics.retrieve({ event: "sales" }), invalid, "event=sales");
@@ -253,6 +262,26 @@ test("what we cannot honour is refused by name, and what is off is accepted", as
   const link = { url: PAGE, key: "menu", externalId: null, rewrite: false, webhookIds: [] };
   await dub.links.create(link);
   await refused(dub.links.create(link), errors.Conflict, "key: ");
+});
+
+test("every write refuses a query parameter by name, and changes nothing", async ({ dub, server, key }) => {
+  const link = await dub.links.create({ url: PAGE });
+  const headers = { authorization: `Bearer ${key}` };
+  const body = JSON.stringify({ url: `${PAGE}/other` });
+  for (const [method, paths] of [
+    ["POST", ["links", "links/bulk", "tags", "domains"]],
+    ["PUT", ["links/upsert"]],
+    ["PATCH", [`links/${link.id}`, "links/bulk", "tags/tag_61", "domains/b.example"]],
+    ["DELETE", [`links/${link.id}`, "links/bulk", "tags/tag_61", "domains/b.example"]],
+  ] as const) {
+    for (const path of paths) {
+      const reply = await fetch(`${server.url}/api/dub/${path}?externalId=5`, { method, body, headers });
+      expect(await reply.json(), `${method} ${path}`).toEqual({
+        error: { code: "unprocessable_entity", message: expect.stringContaining("externalId") },
+      });
+    }
+  }
+  expect((await dub.links.list()).result).toEqual([link]);
 });
 
 test("errors that no handler words have Dub's shape too", async ({ server, key }) => {

@@ -65,6 +65,8 @@ test("a short URL is created, found again, edited and deleted", async ({ shlink,
     meta: { validUntil: FUTURE, maxVisits: null },
   });
   await invalid(shlink.updateShortUrl(made, { crawlable: false }), "crawlable");
+  const detail = expect.stringContaining("`longUrl`");
+  await refused(shlink.updateShortUrl(made, { longUrl: "" }), ErrorType.INVALID_ARGUMENT, { detail });
   expect((await shlink.getShortUrlVisits(made)).data).toEqual([]);
   await shlink.deleteShortUrl(made);
   expect(await api.visit("menu/lunch")).toBe(410);
@@ -226,6 +228,13 @@ test("visits come newest first, in pages, without those of the trash", async ({ 
   await expect(shlink.deleteShortUrlVisits(MENU)).rejects.toMatchObject({ status: 403 });
   await refused(shlink.getTagVisits("none"), ErrorType.TAG_NOT_FOUND);
   await refused(shlink.getDomainVisits("c.example"), ErrorType.DOMAIN_NOT_FOUND);
+});
+
+test("a tag with a slash has its visits", async ({ shlink, api }) => {
+  await api.shorten("menu", { tags: ["a/b"] });
+  await api.visit("menu");
+  await expect.poll(async () => (await shlink.getTagVisits("a/b")).data).toHaveLength(1);
+  await refused(shlink.getTagVisits("a/c"), ErrorType.TAG_NOT_FOUND, { tag: "a/c" });
 });
 
 test("every error is in Shlink's form, and a page on another site can read it", async ({ shlink, server, key }) => {

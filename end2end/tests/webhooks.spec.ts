@@ -86,11 +86,17 @@ test("an owner adds a webhook, tests it, resends a delivery, and deletes it", as
   const secret = /whsec_[\w+/]+=/.exec((await app.outcome.textContent()) ?? "")?.[0] ?? "";
 
   await app.choose(receiver.host, "Send test");
+  receiver.status = 404;
+  await app.send("Send test");
+  await expect(app.dialog).toContainText("The test was not delivered. It answered 404.");
+  receiver.status = 200;
+  await app.send("Send test");
   await app.expectToast("The test was delivered");
+  await expect(app.outcome).toContainText(secret);
   receiver.status = 500;
   await api.shorten("menu");
   await api.delete("menu");
-  await expect.poll(() => receiver.requests.slice(0, 2).map((it) => verify(secret, it).type)).toEqual(["webhook.test", "link.deleted"]);
+  await expect.poll(() => receiver.requests.slice(1, 3).map((it) => verify(secret, it).type)).toEqual(["webhook.test", "link.deleted"]);
 
   await link(page, receiver.host).click();
   await app.hydrated();
@@ -103,8 +109,11 @@ test("an owner adds a webhook, tests it, resends a delivery, and deletes it", as
   await app.choose(receiver.host, "Edit");
   await expect(app.dialog.getByRole("checkbox", { checked: true })).toHaveAccessibleName(/A link is deleted/);
   await field(app.dialog, "Only links with this tag (optional)").fill("print");
+  // Another tab's change, which this form has not seen, must stay.
+  const { webhooks } = (await (await api.send("GET", "webhooks")).json()) as { webhooks: { id: string }[] };
+  await api.send("PATCH", `webhooks/${webhooks[0]?.id}`, { events: ["link.broken"] });
   await app.send("Save");
-  await expect(app.entry(receiver.host)).toContainText("link.deleted, of links tagged “print”");
+  await expect(app.entry(receiver.host)).toContainText("link.broken, of links tagged “print”");
   await app.choose(receiver.host, "Delete");
   await app.send("Delete");
   await expect(app.entries).toHaveCount(0);

@@ -5,6 +5,25 @@ use std::net::{IpAddr, SocketAddr};
 use http::{HeaderMap, HeaderName};
 use ipnet::IpNet;
 
+/// A request's headers, whether hyper has read them or we have.
+pub trait Headers {
+    /// `name` is in lower case.
+    fn lines<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]>;
+}
+
+impl Headers for HeaderMap {
+    fn lines<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
+        self.get_all(name).into_iter().map(|value| value.as_bytes())
+    }
+}
+
+impl Headers for [httparse::Header<'_>] {
+    #[inline]
+    fn lines<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
+        self.iter().filter(move |it| it.name.eq_ignore_ascii_case(name)).map(|it| it.value)
+    }
+}
+
 pub struct Proxies {
     pub trusted: Vec<IpNet>,
     pub country_header: Option<HeaderName>,
@@ -14,13 +33,13 @@ impl Proxies {
     /// The first address from the right that is not a trusted proxy's. Whatever stands further
     /// left was written by that client, and could be anything.
     #[inline]
-    pub fn client(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    pub fn client(&self, peer: IpAddr, headers: &(impl Headers + ?Sized)) -> IpAddr {
         if !self.trusts(peer) {
             return peer;
         }
-        let lines = headers.get_all("x-forwarded-for").iter().rev();
+        let lines = headers.lines("x-forwarded-for").rev();
         let mut client = peer;
-        for hop in lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b',')) {
+        for hop in lines.flat_map(|line| line.rsplit(|&byte| byte == b',')) {
             let Some(address) = parse_hop(hop) else { break };
             client = address;
             if !self.trusts(client) {
@@ -31,9 +50,9 @@ impl Proxies {
     }
 
     #[inline]
-    pub fn country(&self, peer: IpAddr, headers: &HeaderMap) -> Option<[u8; 2]> {
+    pub fn country(&self, peer: IpAddr, headers: &(impl Headers + ?Sized)) -> Option<[u8; 2]> {
         let name = self.country_header.as_ref().filter(|_| self.trusts(peer))?;
-        let code: [u8; 2] = headers.get(name)?.as_bytes().try_into().ok()?;
+        let code: [u8; 2] = headers.lines(name.as_str()).next()?.try_into().ok()?;
         let code = code.map(|letter| letter.to_ascii_uppercase());
         // XX and ZZ are what proxies send for "unknown".
         (code.iter().all(u8::is_ascii_uppercase) && !matches!(&code, b"XX" | b"ZZ")).then_some(code)

@@ -14,6 +14,7 @@ mod enrich;
 mod error;
 mod journal;
 mod keys;
+pub mod most_clicked;
 #[cfg(feature = "pubsub")]
 mod pubsub;
 mod queue;

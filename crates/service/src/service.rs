@@ -28,7 +28,7 @@ use crate::{
     limits::{Buckets, MemoryBudgets, RateLimits},
     links::{
         BulkJobs, Codes, GroupWriter, Indexes, LinkCreator, LinkEvents, LinkFinder, LinkImporter,
-        LinkUpdater, LinkValidator, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
+        LinkUpdater, LinkValidator, Outlines, Quotas, ReuseLocks, Seeds, Tags, TitleQueue,
     },
     machine::Machine,
     moderation::{AbuseReports, AdminLog, Blocklist, LinkModeration},
@@ -216,9 +216,10 @@ impl Service {
             context settings passwords policies screening
         );
         let link_finder = feature!(LinkFinder:
-            store context settings reports users stored_links policies
+            store context settings reports users stored_links policies,
+            outlines: Outlines::new(store.clone(), context.clone())
         );
-        let link_events = feature!(LinkEvents: context stored_links policies link_finder, happened: Notify::new());
+        let link_events = feature!(LinkEvents: store context stored_links policies link_finder, happened: Notify::new());
         let link_updater = feature!(LinkUpdater:
             store context settings users activity changes stored_links policies indexes codes link_validator
             link_finder link_events
@@ -268,7 +269,7 @@ impl Service {
             fetcher: Arc::default()
         );
         let webhooks = feature!(Webhooks: store context settings activity policies,
-            sender: Sender::new(settings.webhook_networks.clone())
+            sender: Arc::new(Sender::new(settings.webhook_networks.clone()))
         );
         let dispatcher = feature!(Dispatcher:
             store context settings outbox users policies workspaces link_events webhooks
@@ -406,6 +407,7 @@ impl Service {
             self.redis.keep_listening(&hear),
             self.indexes.keep_reconciling(),
             self.policies.keep_fresh(),
+            self.redirects.keep_sweeping(),
             self.clean_up.keep_running(),
             self.job_runner.keep_resuming(),
             self.mailer.keep_sending(),

@@ -29,6 +29,8 @@ tables! {
     Destinations = "destinations",
     UserTags = "user_tags",
     LinkGroups = "link_groups",
+    IndexChanges = "index_changes",
+    MostClicked = "most_clicked",
     LinkHistory = "link_history",
     PendingWrites = "pending_writes",
     LinkUses = "link_uses",
@@ -82,6 +84,11 @@ tables! {
 }
 
 impl Table {
+    /// Whether its rows are links' records, which differ in little but a few values.
+    pub fn holds_links(self) -> bool {
+        matches!(self, Self::Urls | Self::UserUrls | Self::LinkHistory)
+    }
+
     /// Whether rows commonly run to kilobytes, which an engine may want to lay out differently.
     pub fn has_large_rows(self) -> bool {
         matches!(

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use axum::Extension;
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
-use clicks::{Agent, Cleanup, Journal, Recorder, VisitorKeys, Worker, keep_draining};
+use clicks::{Cleanup, Journal, Recorder, VisitorKeys, Worker, keep_draining};
 use http::HeaderName;
 use ipnet::IpNet;
 use service::{Service, Settings, WriteRate, WriteRates};
@@ -220,7 +220,6 @@ impl Serve {
             None => {
                 let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
                 chores.spawn(async move { cleanup.run().await });
-                chores.spawn_blocking(Agent::warm_up);
                 tokio::spawn(keep_draining(
                     journal.clone(),
                     Worker::new(&store, format, geoip.clone())

@@ -10,11 +10,15 @@ use http::Request;
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    time::{Instant, sleep},
+    io::{AsyncRead, AsyncWrite, BufReader},
+    time::sleep,
 };
 
-use super::{Answer, Conversation, HEAD_BYTES, Handler, Timeouts, activity::Activity};
+use super::{
+    Answer, Conversation, HEAD_BYTES, Handler, Timeouts,
+    activity::Activity,
+    simple::{self, SIMPLE_HEAD_BYTES},
+};
 
 /// With `half_close`, a client that has closed its sending side still gets its answer.
 pub async fn converse(
@@ -22,10 +26,28 @@ pub async fn converse(
     conversation: Conversation<impl Handler>,
     half_close: bool,
 ) {
-    let Conversation { peer, handler, activity, timeouts, stop } = conversation;
+    let mut stream = BufReader::with_capacity(SIMPLE_HEAD_BYTES, stream);
+    let talk = async {
+        if simple::converse(&mut stream, &conversation).await.unwrap_or(false) {
+            Box::pin(through_hyper(stream, &conversation, half_close)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = talk => {}
+        () = until_overdue(&conversation.activity, conversation.timeouts) => {}
+    }
+}
+
+async fn through_hyper(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    conversation: &Conversation<impl Handler>,
+    half_close: bool,
+) {
+    let Conversation { peer, handler, activity, stop, .. } = conversation;
     let service = service_fn(|request: Request<Incoming>| {
         let only_reads = request.method().is_safe();
-        match handler.answer(request, peer) {
+        match handler.answer(request, *peer) {
             Answer::Now(response) => Either::Left(ready(Ok::<_, Infallible>(response))),
             Answer::Later(response) => {
                 let working = activity.working(only_reads);
@@ -37,19 +59,20 @@ pub async fn converse(
     builder.max_buf_size(HEAD_BYTES).writev(false).half_close(half_close);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
 
+    tokio::select! {
+        biased;
+        _ = &mut connection => return,
+        () = stop.cancelled() => connection.as_mut().graceful_shutdown(),
+    }
+    let _ = connection.await;
+}
+
+async fn until_overdue(activity: &Activity, timeouts: Timeouts) {
     let mut watchdog = Watchdog::new(timeouts);
-    let (mut tick, mut stopped) = (pin!(sleep(timeouts.period())), pin!(stop.cancelled().fuse()));
     loop {
-        tokio::select! {
-            biased;
-            _ = &mut connection => return,
-            () = &mut stopped => connection.as_mut().graceful_shutdown(),
-            () = &mut tick => {
-                if watchdog.is_overdue(&activity) {
-                    return;
-                }
-                tick.as_mut().reset(Instant::now() + timeouts.period());
-            }
+        sleep(timeouts.period()).await;
+        if watchdog.is_overdue(activity) {
+            return;
         }
     }
 }

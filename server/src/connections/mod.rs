@@ -6,6 +6,7 @@
 mod activity;
 mod http1;
 mod http2;
+mod simple;
 
 use std::{
     future::{Future, poll_fn},
@@ -33,6 +34,7 @@ use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
 use self::activity::{Activity, Watched};
+pub use self::simple::{SimpleAnswer, SimpleGet};
 
 /// A request's line and headers together.
 const HEAD_BYTES: usize = 128 << 10;
@@ -85,6 +87,11 @@ pub enum Answer {
 
 pub trait Handler: Send + Sync + 'static {
     fn answer(self: &Arc<Self>, request: Request<Incoming>, peer: IpAddr) -> Answer;
+
+    /// It must give what [`Self::answer`] would. `None` leaves the request to that.
+    fn answer_simple(self: &Arc<Self>, _: &SimpleGet<'_>, _: IpAddr) -> Option<SimpleAnswer> {
+        None
+    }
 }
 
 /// The address that a request's connection comes from.

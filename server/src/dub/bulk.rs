@@ -13,7 +13,7 @@ use service::{Editor, Member, PASSWORDS_IN_A_BULK, Service};
 
 use super::{
     errors::{code_of, message_of, unsupported},
-    extract::{AT_A_TIME, Auth, Query, refuse_rest},
+    extract::{AT_A_TIME, Auth, AuthNoQuery, Query, refuse_rest},
     fields::{Fields, filled},
     links::{archive_if, edit, no_such_link, parse_id},
     view,
@@ -43,7 +43,7 @@ pub struct Update {
 /// Each link succeeds or fails by itself, and its outcome stands in its place.
 pub async fn create(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     request: Request,
 ) -> Reply<ReservedJson> {
     let upload = Upload::read(&service, &caller, request, BULK_BYTES).await?;
@@ -53,7 +53,7 @@ pub async fn create(
 /// The answer has no place for an error, so the first one ends it.
 pub async fn update(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Body(Update { link_ids, data, rest }): Body<Update>,
 ) -> Reply<Json<Vec<Value>>> {
     let editor = caller.editor()?;

@@ -3,18 +3,21 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State, http::StatusCode};
-use model::{Change, Domain, ProblemCode, Timestamp, split_link_name};
+use model::{Change, Domain, ProblemCode, Timestamp};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use service::Service;
 
 use super::{
     errors::unsupported,
-    extract::{Auth, Id, Query, changed, refuse_rest},
+    extract::{Auth, AuthNoQuery, Id, Query, changed, refuse_rest},
 };
 use crate::{
     api::body::Body,
-    http_core::{Rejection, Reply},
+    http_core::{
+        Rejection, Reply,
+        other_apis::{custom_host, edit_domain},
+    },
 };
 
 const PAGE: usize = 50;
@@ -54,7 +57,7 @@ pub async fn list(
 
 pub async fn create(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Body(fields): Body<DomainFields>,
 ) -> Reply<(StatusCode, Json<Value>)> {
     let admin = caller.actor().admin()?;
@@ -70,7 +73,7 @@ pub async fn create(
 
 pub async fn update(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(slug): Id,
     Body(fields): Body<DomainFields>,
 ) -> Reply<Json<Value>> {
@@ -79,24 +82,18 @@ pub async fn update(
     if fields.slug.is_some_and(|new| custom_host(&service, &new) != host) {
         return Err(unsupported("slug").into());
     }
-    let all = service.domains.list(&admin).await?;
-    let held = all.into_iter().find(|it| !it.is_removed && custom_host(&service, &it.host) == host);
-    let mut domain = match held {
-        Some(domain) => domain,
-        // The default one is listed only once it has a setting.
-        None if host.is_none() => Domain { host: slug, ..Domain::default() },
-        None => {
-            return Err(Rejection::new(ProblemCode::NotFound, "This server has no such domain."));
-        }
+    let change = |domain: &mut Domain| {
+        domain.not_found_url = changed(&fields.not_found_url, domain.not_found_url.take());
     };
-    domain.not_found_url = changed(&fields.not_found_url, domain.not_found_url.take());
-    let saved = service.domains.save(&admin, domain).await?;
+    let saved = edit_domain(&service, &admin, host, change).await?;
+    let saved = saved
+        .ok_or_else(|| Rejection::new(ProblemCode::NotFound, "This server has no such domain."))?;
     Ok(Json(present(&service, &saved.host, saved.not_found_url)))
 }
 
 pub async fn delete(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(slug): Id,
 ) -> Reply<Json<Value>> {
     service.domains.remove(&caller.actor().admin()?, &slug).await?;
@@ -106,12 +103,6 @@ pub async fn delete(
 /// With its port, since clients join a domain and a key into a short link.
 pub fn default_host(service: &Service) -> String {
     service.settings.base_url.authority().to_owned()
-}
-
-/// `None` for the default domain.
-fn custom_host(service: &Service, slug: &str) -> Option<String> {
-    let name = service.policies.name_on("", Some(slug));
-    split_link_name(&name).1.map(str::to_owned)
 }
 
 /// The SDK insists on the two times, which we do not keep.

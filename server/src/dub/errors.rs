@@ -3,28 +3,24 @@
 use axum::{
     Json,
     extract::Request,
-    http::{StatusCode, Uri, header},
+    http::{StatusCode, Uri},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use model::{Problem, ProblemCode};
 use serde_json::json;
 
-use crate::{api::body::excerpt, http_core::Rejection};
+use crate::{
+    api::body::excerpt,
+    http_core::{Rejection, other_apis::reword},
+};
 
-/// A layer, since the router and its guard refuse requests that no handler sees.
 pub async fn reword_errors(request: Request, next: Next) -> Response {
-    let is_for_dub = request.uri().path().starts_with("/api/dub/");
-    let response = next.run(request).await;
-    let Some(problem) = response.extensions().get::<Problem>().filter(|_| is_for_dub) else {
-        return response;
+    let word = |problem: Problem| {
+        let error = json!({ "code": code_of(&problem), "message": message_of(&problem) });
+        (app::ssr::status_of(problem.code), Json(json!({ "error": error }))).into_response()
     };
-    let body = json!({ "error": { "code": code_of(problem), "message": message_of(problem) } });
-    let (mut parts, _) = response.into_parts();
-    for name in [header::CONTENT_TYPE, header::CONTENT_LENGTH, header::CONTENT_ENCODING] {
-        parts.headers.remove(name);
-    }
-    (parts, Json(body)).into_response()
+    reword("/api/dub/", request, next, word).await
 }
 
 /// The SDK takes just one code with each status.

@@ -37,6 +37,19 @@ impl FromRequestParts<Web> for Auth {
     }
 }
 
+/// The caller of a route that takes nothing from the query, and so refuses all of it.
+pub struct AuthNoQuery(pub Member);
+
+impl FromRequestParts<Web> for AuthNoQuery {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, web: &Web) -> Reply<Self> {
+        let Auth(caller) = Auth::from_request_parts(parts, web).await?;
+        Query::from_request_parts(parts, web).await?.refuse_rest()?;
+        Ok(Self(caller))
+    }
+}
+
 /// The one parameter in a route's path.
 pub struct Id(pub String);
 

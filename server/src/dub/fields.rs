@@ -15,14 +15,13 @@ use super::{
     routing::{self, TestVariant},
     tags,
 };
-use crate::http_core::Reply;
+use crate::http_core::{Reply, other_apis::GENERATED_CHARS};
 
 /// Stands for a password in answers. A null would remove it from a link that is sent back.
 pub const HIDDEN_PASSWORD: &str = "********";
 /// The fields that set the destination's parameter of the same name.
 const PARAMETERS: [&str; 6] =
     ["utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "ref"];
-const DRAWN_KEY_LENGTH: usize = 7;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -153,10 +152,10 @@ impl Fields {
     fn alias(&self) -> Result<Option<String>, Problem> {
         match filled(&self.key) {
             None if filled(&self.prefix).is_some() => Err(unsupported("prefix")),
-            None if self.key_length.is_some_and(|length| length != DRAWN_KEY_LENGTH) => {
+            None if self.key_length.is_some_and(|length| length != GENERATED_CHARS) => {
                 Err(unsupported("keyLength"))
             }
-            key => Ok(key),
+            key => key.map(unless_root).transpose(),
         }
     }
 
@@ -212,6 +211,11 @@ impl Fields {
         let names = found.into_iter().map(|tag| tag.name);
         Ok(Change::set(names.chain(self.tag_names.iter().flat_map(List::items)).collect()))
     }
+}
+
+/// To Dub, `_root` is the domain's own address, which is no link here.
+pub fn unless_root(key: String) -> Result<String, Problem> {
+    if key == "_root" { Err(unsupported("key=_root")) } else { Ok(key) }
 }
 
 pub fn filled(text: &Option<String>) -> Option<String> {

@@ -1,16 +1,20 @@
 //! One link at a time. A link in the trash is a deleted one here.
 
-use std::sync::Arc;
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::{Arc, LazyLock},
+};
 
 use axum::{Json, extract::State};
 use model::{BulkAction, Link, LinkId, NewLink, Problem, ProblemCode};
 use serde_json::{Value, json};
-use service::{Editor, Error, Member, Service};
+use service::{Destination, Editor, Error, Member, Service};
+use tokio::sync::Mutex;
 
 use super::{
     errors::unsupported,
-    extract::{Auth, Id, Query},
-    fields::{Fields, filled},
+    extract::{Auth, AuthNoQuery, Id, Query},
+    fields::{Fields, filled, unless_root},
     view,
 };
 use crate::{
@@ -21,9 +25,13 @@ use crate::{
 /// How many rival edits an update outlasts.
 const RACES: usize = 20;
 
+/// This instance's upserts of one workspace and URL run one at a time, so only the first creates.
+static UPSERT_LOCKS: LazyLock<(RandomState, [Mutex<()>; 256])> =
+    LazyLock::new(|| (RandomState::new(), std::array::from_fn(|_| Mutex::new(()))));
+
 pub async fn create(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Body(fields): Body<Fields>,
 ) -> Reply<Json<Value>> {
     let editor = caller.editor()?;
@@ -47,7 +55,7 @@ pub async fn show(
 
 pub async fn update(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(id): Id,
     Body(fields): Body<Fields>,
 ) -> Reply<Json<Value>> {
@@ -59,11 +67,15 @@ pub async fn update(
 /// Of several links to the URL it updates the one with the key and the domain, or else the oldest.
 pub async fn upsert(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Body(fields): Body<Fields>,
 ) -> Reply<Json<Value>> {
     let editor = caller.editor()?;
-    let links = service.link_finder.leading_to(&caller, &fields.new_destination()?).await?;
+    let url = Destination::parse(&fields.new_destination()?, &service.settings)?;
+    let (hasher, locks) = &*UPSERT_LOCKS;
+    let hash = hasher.hash_one((caller.workspace().id, url.as_str()));
+    let _lock = locks[hash as usize % locks.len()].lock().await;
+    let links = service.link_finder.leading_to(&caller, url.as_str()).await?;
     let (key, domain) = (filled(&fields.key), filled(&fields.domain));
     let is_named = |link: &Link| {
         let code = key.as_deref().unwrap_or(&link.short_code);
@@ -73,7 +85,7 @@ pub async fn upsert(
     let link = match held {
         Some(link) => edit(&service, &editor, link, &fields).await?,
         None => {
-            // So that two requests at once make one link.
+            // Another instance may have made it meanwhile.
             let new = NewLink { reuse: Some(true), ..fields.new_link(&service, &caller).await? };
             let link = service.link_creator.create(&editor, new).await?.link;
             archive_if(&service, &editor, link, fields.archived).await?
@@ -85,7 +97,7 @@ pub async fn upsert(
 /// For good, as in Dub, so that its key can be used again.
 pub async fn delete(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(id): Id,
 ) -> Reply<Json<Value>> {
     let editor = caller.editor()?;
@@ -105,7 +117,7 @@ pub async fn named_in(
     if let Some(id) = id {
         return Ok(Some(find(service, caller, &id).await?));
     }
-    let Some(key) = key else { return Ok(None) };
+    let Some(key) = key.map(unless_root).transpose()? else { return Ok(None) };
     let link = service.link_finder.get(caller, &service.policies.name_on(&key, domain)).await?;
     match link.trashed_at {
         Some(_) => Err(no_such_link(&key).into()),

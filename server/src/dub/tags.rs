@@ -1,20 +1,20 @@
 //! Tags. Ours are known by name alone, so a tag's id is its name in hexadecimal.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{Json, extract::State, http::StatusCode};
-use model::{JobState, Problem, ProblemCode, Tag, limits};
+use model::{Problem, ProblemCode, Tag, limits};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use service::{Editor, Member, Service};
 
 use super::{
     errors::unsupported,
-    extract::{AT_A_TIME, Auth, Id, Query, refuse_rest},
+    extract::{AT_A_TIME, Auth, AuthNoQuery, Id, Query, refuse_rest},
 };
 use crate::{
     api::body::{Body, excerpt},
-    http_core::{Rejection, Reply},
+    http_core::{Rejection, Reply, other_apis::wait_for},
 };
 
 /// Dub's name for each colour, and ours.
@@ -28,8 +28,6 @@ const COLORS: [(&str, &str); 8] = [
     ("pink", "pink"),
     ("gray", "gray"),
 ];
-/// Just under the deadline of a request.
-const WAIT: Duration = Duration::from_secs(55);
 
 #[derive(Deserialize)]
 pub struct TagFields {
@@ -81,7 +79,7 @@ pub async fn list(
 
 pub async fn create(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Body(fields): Body<TagFields>,
 ) -> Reply<(StatusCode, Json<Value>)> {
     let (editor, (name, color)) = (caller.editor()?, fields.checked()?);
@@ -95,7 +93,7 @@ pub async fn create(
 
 pub async fn update(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(id): Id,
     Body(fields): Body<TagFields>,
 ) -> Reply<Json<Value>> {
@@ -122,7 +120,7 @@ pub async fn update(
 
 pub async fn delete(
     State(service): State<Arc<Service>>,
-    Auth(caller): Auth,
+    AuthNoQuery(caller): AuthNoQuery,
     Id(id): Id,
 ) -> Reply<Json<Value>> {
     let editor = caller.editor()?;
@@ -167,13 +165,9 @@ async fn find(service: &Service, caller: &Member, id: &str) -> Reply<Tag> {
 
 /// A job that outlasts the wait goes on by itself, so the answer is the same.
 async fn replace(service: &Service, editor: &Editor, tag: &str, name: Option<&str>) -> Reply<()> {
-    let job = service.tags.replace(editor, tag, name).await?.wait(WAIT).await?;
-    match job.state {
-        JobState::Failed => {
-            Err(Rejection::new(ProblemCode::Internal, job.outcome.unwrap_or(job.title)))
-        }
-        JobState::Running | JobState::Done => Ok(()),
-    }
+    let started = service.tags.replace(editor, tag, name).await?;
+    wait_for(vec![started]).await?;
+    Ok(())
 }
 
 fn id_of(tag: &Tag) -> String {

@@ -3,6 +3,7 @@
 
 mod body_limits;
 mod browsers;
+pub mod other_apis;
 mod problem;
 mod query;
 pub mod refusals;

@@ -19,9 +19,9 @@ use tracing::Instrument;
 
 pub use self::pages::Page;
 use crate::{
-    connections::{Answer, Handler},
+    connections::{Answer, Handler, SimpleAnswer, SimpleGet},
     logs, metrics,
-    proxies::Proxies,
+    proxies::{Headers, Proxies},
 };
 
 #[derive(Clone)]
@@ -37,7 +37,7 @@ pub struct RedirectHandler {
 
 struct LinkRequest {
     request: Parts,
-    body: Incoming,
+    body: Body,
     peer: IpAddr,
     /// `None` on the default domain.
     site: Option<Arc<CustomDomain>>,
@@ -50,16 +50,31 @@ impl Handler for RedirectHandler {
         if if site.is_some() { is_asset(path) } else { is_routed(path) } {
             return self.ask_router(request, peer, site.is_some());
         }
-        let began = metrics::is_on().then(Instant::now);
-        let measured = move |response: Response| {
-            metrics::redirect(response.status().as_u16(), began);
-            response
-        };
-        let (request, body) = request.into_parts();
-        match self.visit(LinkRequest { request, body, peer, site }) {
-            Answer::Now(response) => Answer::Now(measured(response)),
-            Answer::Later(response) => Answer::Later(response.map(measured).boxed()),
+        let (began, (request, body)) = (metrics::is_on().then(Instant::now), request.into_parts());
+        measured(self.visit(LinkRequest { request, body: Body::new(body), peer, site }), began)
+    }
+
+    fn answer_simple(self: &Arc<Self>, get: &SimpleGet<'_>, peer: IpAddr) -> Option<SimpleAnswer> {
+        let (path, query) = get.target[1..].split_once('?').unwrap_or((&get.target[1..], ""));
+        let host = || get.headers.lines("host").next().filter(|it| it.is_ascii());
+        let site = self.service.policies.custom_domain(|| str::from_utf8(host()?).ok());
+        if site.as_ref().map_or_else(
+            || is_routed(path),
+            |it| it.is_removed || path.is_empty() || is_asset(path),
+        ) {
+            return None;
         }
+        let (began, now) = (metrics::is_on().then(Instant::now), self.service.now());
+        let cached = self.service.redirects.resolve_cached(&link_path(site.as_deref(), path), now);
+        if let Some(Verdict::Go(target)) = cached.as_ref().map(|entry| entry.verdict(now))
+            && let Ok(location) = HeaderValue::from_maybe_shared(target.location.clone())
+        {
+            self.recorder.record(&self.click(target, get.headers, query, peer, now));
+            metrics::redirect(StatusCode::FOUND.as_u16(), began);
+            return Some(SimpleAnswer::Redirect(location));
+        }
+        let visit = LinkRequest { request: get.to_parts()?, body: Body::empty(), peer, site };
+        Some(SimpleAnswer::Other(measured(self.respond_or_load(cached, visit, now), began)))
     }
 }
 
@@ -98,7 +113,16 @@ impl RedirectHandler {
             }
         }
         let now = self.service.now();
-        if let Some(entry) = self.service.redirects.resolve_cached(&visit.path(), now) {
+        self.respond_or_load(self.service.redirects.resolve_cached(&visit.path(), now), visit, now)
+    }
+
+    fn respond_or_load(
+        self: &Arc<Self>,
+        cached: Option<Arc<Entry>>,
+        visit: LinkRequest,
+        now: Timestamp,
+    ) -> Answer {
+        if let Some(entry) = cached {
             return self.respond(entry, visit, now);
         }
         let (this, Parts { method, headers, .. }) = (self.clone(), &visit.request);
@@ -181,28 +205,60 @@ impl RedirectHandler {
     #[inline]
     fn count(&self, target: &Target, variant: u8, request: &Parts, peer: IpAddr, now: Timestamp) {
         let Parts { method, uri, headers, .. } = request;
-        let text = |name| headers.get(name).map_or(&[][..], HeaderValue::as_bytes);
+        let click = self.click(target, headers, uri.query().unwrap_or_default(), peer, now);
         self.recorder.record(&clicks::Request {
+            is_head: method == Method::HEAD,
+            variant,
+            ..click
+        });
+    }
+
+    #[inline]
+    fn click<'a>(
+        &self,
+        target: &Target,
+        headers: &'a (impl Headers + ?Sized),
+        query: &str,
+        peer: IpAddr,
+        now: Timestamp,
+    ) -> clicks::Request<'a> {
+        clicks::Request {
             link: target.link,
             owner: target.owner,
             at: now,
-            is_head: method == Method::HEAD,
+            is_head: false,
             is_prefetch: is_prefetch(headers),
-            is_qr: uri.query().is_some_and(has_qr_mark),
-            variant,
+            is_qr: has_qr_mark(query),
+            variant: 0,
             address: self.proxies.client(peer, headers),
             country: self.proxies.country(peer, headers),
-            user_agent: text(header::USER_AGENT),
-            referrer: text(header::REFERER),
-        });
+            user_agent: headers.lines("user-agent").next().unwrap_or_default(),
+            referrer: headers.lines("referer").next().unwrap_or_default(),
+        }
     }
 }
 
 impl LinkRequest {
     #[inline]
     fn path(&self) -> Cow<'_, str> {
-        let path = code(&self.request.uri);
-        self.site.as_ref().map_or(path.into(), |site| path_on(&site.host, path).into())
+        link_path(self.site.as_deref(), code(&self.request.uri))
+    }
+}
+
+#[inline]
+fn link_path<'a>(site: Option<&CustomDomain>, path: &'a str) -> Cow<'a, str> {
+    site.map_or(path.into(), |site| path_on(&site.host, path).into())
+}
+
+#[inline]
+fn measured(answer: Answer, began: Option<Instant>) -> Answer {
+    let measure = move |response: Response| {
+        metrics::redirect(response.status().as_u16(), began);
+        response
+    };
+    match answer {
+        Answer::Now(response) => Answer::Now(measure(response)),
+        Answer::Later(response) => Answer::Later(response.map(measure).boxed()),
     }
 }
 
@@ -238,11 +294,13 @@ fn is_asset(path: &str) -> bool {
 }
 
 /// Browsers say so in one of these when nobody has asked for the page yet.
-fn is_prefetch(headers: &HeaderMap) -> bool {
-    headers.iter().any(|(name, value)| {
-        matches!(name.as_str(), "sec-purpose" | "purpose" | "x-purpose" | "x-moz")
-            && value.as_bytes().get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"))
-    })
+#[inline]
+fn is_prefetch(headers: &(impl Headers + ?Sized)) -> bool {
+    let says_so =
+        |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+    ["sec-purpose", "purpose", "x-purpose", "x-moz"]
+        .iter()
+        .any(|name| headers.lines(name).any(says_so))
 }
 
 fn has_qr_mark(query: &str) -> bool {

@@ -5,7 +5,7 @@ use std::{net::IpAddr, time::Duration};
 use axum::{body::Body, response::Response};
 use http::{HeaderValue, Method, StatusCode, header, request::Parts};
 use http_body_util::{BodyExt, Limited};
-use hyper::body::Incoming;
+
 use model::{Problem, ProblemCode, Timestamp};
 use service::{MemberProof, Redirect, SmartLink, VisitOutcome, VisitRequest, split_pass};
 use url::form_urlencoded;
@@ -46,7 +46,7 @@ impl RedirectHandler {
         &self,
         link: &SmartLink,
         mut request: Parts,
-        body: Incoming,
+        body: Body,
         peer: IpAddr,
     ) -> Response {
         let form = if request.method == Method::POST { Some(Form::read(body).await) } else { None };
@@ -151,8 +151,8 @@ struct Form {
 }
 
 impl Form {
-    async fn read(body: Incoming) -> Result<Self, Problem> {
-        let body = Limited::new(Body::new(body), FORM_BYTES).collect();
+    async fn read(body: Body) -> Result<Self, Problem> {
+        let body = Limited::new(body, FORM_BYTES).collect();
         let Ok(Ok(form)) = tokio::time::timeout(FORM_TIME, body).await else {
             let detail =
                 format!("The form did not arrive whole, or has more than {FORM_BYTES} bytes.");

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::{
     failure::{Answer, Failure},
-    fields::excerpt,
     request::Call,
 };
+use crate::{api::body::excerpt, http_core::other_apis::edit_domain};
 
 /// Any visitor can see where a domain redirects, so any member may read it.
 pub async fn list(call: Call) -> Answer {
@@ -44,26 +44,17 @@ pub async fn set_redirects(mut call: Call) -> Answer {
     };
     call.finish()?;
 
-    let (custom, all) = (call.custom_domain(&given), call.service.domains.list(&admin).await?);
-    let listed =
-        all.into_iter().find(|it| !it.is_removed && call.custom_domain(&it.host) == custom);
-    let held = match listed {
-        Some(domain) => domain,
-        None if custom.is_some() => return Err(not_found(&given)),
-        None => {
-            let host = call.service.settings.base_url.host_str().unwrap_or_default();
-            Domain { host: host.to_owned(), ..Domain::default() }
+    let change = |domain: &mut Domain| {
+        for (change, url) in
+            [(root_url, &mut domain.root_url), (not_found_url, &mut domain.not_found_url)]
+        {
+            if let Change::To(value) = change {
+                *url = value;
+            }
         }
     };
-    let mut domain = held.clone();
-    for (change, url) in
-        [(root_url, &mut domain.root_url), (not_found_url, &mut domain.not_found_url)]
-    {
-        if let Change::To(value) = change {
-            *url = value;
-        }
-    }
-    let saved = call.service.domains.edit(&admin, domain, move |now: &Domain| *now == held).await?;
+    let saved = edit_domain(&call.service, &admin, call.custom_domain(&given), change).await?;
+    let saved = saved.ok_or_else(|| not_found(&given))?;
     Ok(Json(redirects(saved.root_url, saved.not_found_url)))
 }
 

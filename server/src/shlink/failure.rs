@@ -10,6 +10,8 @@ use axum::{
 use model::{Problem, ProblemCode};
 use serde_json::{Map, Value, json};
 
+use crate::http_core::other_apis::reword;
+
 pub type Answer<T = Json<Value>> = Result<T, Failure>;
 
 /// Our names for inputs, and Shlink's.
@@ -99,19 +101,6 @@ fn shlink_name(field: &str) -> &str {
     FIELDS.iter().find(|(ours, _)| *ours == outermost).map_or(field, |(_, theirs)| *theirs)
 }
 
-/// For what is refused before or after a handler: an unknown route or method, a body that is too
-/// large, a rate limit.
 pub async fn reword_refusals(request: Request, next: Next) -> Response {
-    let is_shlink = request.uri().path().starts_with("/api/shlink/");
-    let response = next.run(request).await;
-    let Some(problem) = response.extensions().get::<Problem>().filter(|_| is_shlink).cloned()
-    else {
-        return response;
-    };
-    let (reworded, body) = Failure::from(problem).into_response().into_parts();
-    let (mut parts, _) = response.into_parts();
-    parts.status = reworded.status;
-    parts.headers.remove(header::CONTENT_LENGTH);
-    parts.headers.remove(header::CONTENT_ENCODING);
-    Response::from_parts(parts, body)
+    reword("/api/shlink/", request, next, |problem| Failure::from(problem).into_response()).await
 }

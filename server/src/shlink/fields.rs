@@ -2,11 +2,14 @@
 //! refused by name.
 
 use axum::http::Uri;
-use model::{Change, Problem, ProblemCode, Timestamp};
+use model::{Change, Problem, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::http_core::parameters;
+use crate::{
+    api::body::{excerpt, not_an_object},
+    http_core::parameters,
+};
 
 #[derive(Default)]
 pub struct Fields(Map<String, Value>);
@@ -32,10 +35,8 @@ impl Fields {
         if json.is_empty() {
             return Ok(Self::default());
         }
-        serde_json::from_slice(json).map(Self).map_err(|error| {
-            let detail = format!("The body must be a JSON object: {}.", excerpt(error));
-            Problem::new(ProblemCode::BadRequest, detail)
-        })
+        let fields = serde_json::from_slice(json);
+        fields.map(Self).map_err(|error| not_an_object("The body", &error.to_string()))
     }
 
     /// As in Shlink, empty text is null, and a number or a flag may come as text.
@@ -51,7 +52,8 @@ impl Fields {
             })
             .map(Change::set)
             .map_err(|error| {
-                Problem::invalid(name, format!("`{name}` is not valid: {}.", excerpt(error)))
+                let cause = excerpt(&error.to_string());
+                Problem::invalid(name, format!("`{name}` is not valid: {cause}."))
             })
     }
 
@@ -109,9 +111,4 @@ impl Fields {
             None => Ok(()),
         }
     }
-}
-
-/// What is quoted from a request may be long.
-pub fn excerpt(text: impl ToString) -> String {
-    text.to_string().chars().take(300).collect()
 }

@@ -6,17 +6,24 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{StatusCode, Uri},
 };
-use model::{Link, Problem, ProblemCode, split_link_name};
+use model::{Link, Problem, ProblemCode};
 use serde_json::json;
 use service::{Error, Member, Service};
 
 use super::{
     failure::{Answer, Failure},
-    fields::{Fields, excerpt},
+    fields::Fields,
 };
-use crate::http_core::{BODY_BYTES, Rejection, UPLOAD_TIME, Web, read_body};
+use crate::{
+    api::body::excerpt,
+    http_core::{BODY_BYTES, Rejection, UPLOAD_TIME, Web, other_apis::custom_host, read_body},
+};
 
-const SHORT_URLS: &str = "/api/shlink/rest/v3/short-urls/";
+/// What stands before a code or a tag in a path, and what may follow it.
+const AROUND_NAMES: [(&str, &[&str]); 2] = [
+    ("/api/shlink/rest/v3/short-urls/", &["/visits", "/redirect-rules", ""]),
+    ("/api/shlink/rest/v3/tags/", &["/visits"]),
+];
 
 /// An authenticated request. Extracting it counts it against the caller's rate.
 pub struct Call {
@@ -65,8 +72,7 @@ impl Call {
 
     /// A domain as links have it: `None` for the default one, which clients also call `DEFAULT`.
     pub fn custom_domain(&self, given: &str) -> Option<String> {
-        let name = self.service.policies.name_on("", Some(given).filter(|it| *it != "DEFAULT"));
-        split_link_name(&name).1.map(String::from)
+        if given == "DEFAULT" { None } else { custom_host(&self.service, given) }
     }
 
     /// The link that the path and `?domain=` name. Shlink has no trash, so one there is deleted.
@@ -81,7 +87,7 @@ impl Call {
                     Failure::not_found("short-url-not-found", "You have no link with that code.")
                         .with("shortCode", excerpt(&self.subject));
                 Err(match domain {
-                    Some(domain) => failure.with("domain", excerpt(domain)),
+                    Some(domain) => failure.with("domain", excerpt(&domain)),
                     None => failure,
                 })
             }
@@ -90,7 +96,7 @@ impl Call {
     }
 }
 
-/// Clients put a code with slashes into a path as it is. Encoding them makes it one segment.
+/// Clients put a code or tag with slashes into a path as it is. Encoding them makes it one segment.
 pub async fn join_segments(mut request: Request) -> Request {
     if let Some(uri) = joined(request.uri()) {
         *request.uri_mut() = uri;
@@ -99,9 +105,10 @@ pub async fn join_segments(mut request: Request) -> Request {
 }
 
 fn joined(uri: &Uri) -> Option<Uri> {
-    let rest = uri.path().strip_prefix(SHORT_URLS)?;
-    let endings = ["/visits", "/redirect-rules"];
-    let ending = endings.into_iter().find(|ending| rest.ends_with(*ending)).unwrap_or_default();
-    let code = rest.strip_suffix(ending).filter(|code| code.contains('/'))?.replace('/', "%2F");
-    format!("{SHORT_URLS}{code}{ending}?{}", uri.query().unwrap_or_default()).parse().ok()
+    AROUND_NAMES.into_iter().find_map(|(start, endings)| {
+        let rest = uri.path().strip_prefix(start)?;
+        let ending = endings.iter().copied().find(|ending| rest.ends_with(*ending))?;
+        let name = rest.strip_suffix(ending).filter(|name| name.contains('/'))?.replace('/', "%2F");
+        format!("{start}{name}{ending}?{}", uri.query().unwrap_or_default()).parse().ok()
+    })
 }

@@ -8,7 +8,8 @@ use model::{Change, Device, Link, LinkPatch, Parameter, Problem, Rule, System, T
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
-use super::{failure::Answer, fields::excerpt, request::Call};
+use super::{failure::Answer, request::Call};
+use crate::api::body::excerpt;
 
 /// Shlink's `mobile` takes in tablets. It has no word for the last three.
 const DEVICES: [(&str, &[Device]); 5] = [

@@ -11,8 +11,7 @@ use super::{
     request::Call,
     time_text, visits,
 };
-
-const GENERATED_CHARS: usize = 7;
+use crate::http_core::other_apis::GENERATED_CHARS;
 
 pub async fn create(mut call: Call) -> Answer {
     let editor = call.caller.editor()?;
@@ -87,6 +86,9 @@ pub async fn edit(mut call: Call) -> Answer {
         forward_query: body.take("forwardQuery")?.map_or(Change::Keep, Change::set),
         ..LinkPatch::default()
     };
+    if matches!(patch.long_url, Change::To(None)) {
+        return Err(Problem::invalid("longUrl", "`longUrl` cannot be null or empty.").into());
+    }
     if body.take::<bool>("crawlable")? == Some(false) {
         let detail = "One robots.txt serves all links, and lets crawlers follow them.";
         return Err(Problem::invalid("crawlable", detail).into());

@@ -1,25 +1,21 @@
 //! Tags.
 
-use std::time::{Duration, Instant};
-
 use axum::{Json, http::StatusCode};
-use model::{JobState, LinkQuery, Problem, ProblemCode};
+use model::{LinkQuery, Problem, ProblemCode};
 use serde_json::{Value, json};
 use service::{Error, StartedJob, VisitTotals};
 
 use super::{
     failure::{Answer, Failure},
-    fields::excerpt,
     paging::{ALL, Paging},
     request::Call,
     visits,
 };
+use crate::{api::body::excerpt, http_core::other_apis::wait_for};
 
 /// As many as a workspace lists.
 const LARGEST_PAGE: usize = 1000;
 const DELETED_AT_ONCE: usize = 20;
-/// Just under the deadline of a request.
-const WAIT: Duration = Duration::from_secs(55);
 
 pub async fn list(mut call: Call) -> Answer {
     let paging = Paging::take(&mut call.query, ALL, LARGEST_PAGE)?;
@@ -81,7 +77,7 @@ pub async fn rename(mut call: Call) -> Answer<StatusCode> {
         return Err(failure.with("oldName", old).with("newName", new));
     }
     let started = call.service.tags.replace(&editor, &old, Some(&new)).await?;
-    wait_for(vec![started]).await
+    status_after(vec![started]).await
 }
 
 pub async fn delete(mut call: Call) -> Answer<StatusCode> {
@@ -100,24 +96,12 @@ pub async fn delete(mut call: Call) -> Answer<StatusCode> {
             started => jobs.push(started?),
         }
     }
-    wait_for(jobs).await
+    status_after(jobs).await
 }
 
 /// 202 if one of them goes on past the request's time.
-async fn wait_for(jobs: Vec<StartedJob>) -> Answer<StatusCode> {
-    let (began, mut status) = (Instant::now(), StatusCode::NO_CONTENT);
-    for started in jobs {
-        let job = started.wait(WAIT.saturating_sub(began.elapsed())).await?;
-        match job.state {
-            JobState::Done => {}
-            JobState::Running => status = StatusCode::ACCEPTED,
-            JobState::Failed => {
-                let detail = job.outcome.unwrap_or(job.title);
-                return Err(Problem::new(ProblemCode::Internal, detail).into());
-            }
-        }
-    }
-    Ok(status)
+async fn status_after(jobs: Vec<StartedJob>) -> Answer<StatusCode> {
+    Ok(if wait_for(jobs).await? { StatusCode::NO_CONTENT } else { StatusCode::ACCEPTED })
 }
 
 /// A listed tag may be on no link, and a workspace may have more tags than it lists.

@@ -30,6 +30,7 @@ mod safe_browsing;
 mod sessions;
 mod settings_file;
 mod shorten;
+mod simple_requests;
 mod teams;
 mod traces;
 mod visitors;

@@ -16,6 +16,7 @@ use crate::{
     Result,
     compute::compute,
     keys::{Day, LinkDay, Shard},
+    most_clicked,
     summary::{Block, ErasureState, Totals, UnmergedBlock, put},
 };
 
@@ -38,6 +39,8 @@ pub struct Counting {
 struct FinalWrites {
     owners: BTreeMap<(WorkspaceId, Day), Addition>,
     totals: Vec<Write>,
+    /// The deletes of the rows that links have outgrown in `most_clicked`.
+    outgrown: Vec<Write>,
 }
 
 /// A commit's work on some of its links.
@@ -88,6 +91,7 @@ impl Counting {
             writer.write_all(with_additions(store, shard, epoch, some).await?).await?;
         }
         // Last, so that whoever sees a link's new total finds its reports complete.
+        last.totals.append(&mut last.outgrown);
         writer.write_all(last.totals).await?;
         let marks = marks.into_iter().map(|mark| put(Table::CountedBatches, mark, 1, Vec::new()));
         writer.write_all(marks.collect()).await?;
@@ -113,7 +117,7 @@ impl Chunk {
         if totals.state != ErasureState::Counted {
             return Ok(());
         }
-        let mut new = Vec::with_capacity(blocks.len());
+        let (mut new, clicks_before) = (Vec::with_capacity(blocks.len()), totals.clicks);
         for of_a_day in blocks.chunk_by(|(a, _), (b, _)| a == b) {
             for (index, (of, bytes)) in of_a_day.iter().enumerate() {
                 let (block, day) = (Block::decode(bytes)?, of.day);
@@ -143,6 +147,12 @@ impl Chunk {
                 unmerged: std::mem::take(&mut totals.unmerged),
                 new,
             });
+        }
+        if let Some((row, outgrown)) =
+            most_clicked::moved(owner, link, clicks_before, totals.clicks)
+        {
+            self.blocks.push(row);
+            self.last.outgrown.extend(outgrown);
         }
         self.last.totals.push(totals.write(link, epoch)?);
         Ok(())

@@ -9,7 +9,6 @@ use store::{Format, Store, TRACE_ROOT, Table};
 use tracing::Instrument;
 
 use super::{
-    apply::Counting,
     listener::ClickListener,
     round::{Round, ShardClicks},
     shard_state::{PendingCommit, ShardState},
@@ -43,14 +42,35 @@ impl Worker {
         Self { listener: Some(listener), ..self }
     }
 
-    async fn with_messages(&self, counting: Counting) -> Result<PendingCommit> {
-        let Some(listener) = &self.listener else { return Ok(PendingCommit::Count(counting)) };
-        let owners = listener.wanted(counting.owners()).await?;
-        if owners.is_empty() {
-            return Ok(PendingCommit::Count(counting));
+    /// For as many of the first batches with these marks as fit, and how many those are.
+    async fn commit_for(
+        &self,
+        share: &Arc<ShardClicks>,
+        marks: &[String],
+    ) -> Result<(PendingCommit, usize)> {
+        let mut taken = marks.len();
+        loop {
+            let (share, marks) = (share.clone(), marks[..taken].to_vec());
+            let mut counting = compute(move || share.to_commit(&marks)).await?;
+            let mut messages = Vec::new();
+            if let Some(listener) = &self.listener
+                && let owners = listener.wanted(counting.owners()).await?
+                && !owners.is_empty()
+            {
+                let clicks;
+                (clicks, counting) =
+                    compute(move || Ok((counting.people(&owners)?, counting))).await?;
+                messages = listener.messages(clicks).await?;
+            }
+            let size = counting.size() + messages.iter().map(|it| it.value.len()).sum::<usize>();
+            if size <= COMMIT_BYTES || taken == 1 {
+                return Ok(match messages.is_empty() {
+                    true => (PendingCommit::Count(counting), taken),
+                    false => (PendingCommit::CountAndTell(counting, messages), taken),
+                });
+            }
+            taken /= 2;
         }
-        let (clicks, counting) = compute(move || Ok((counting.people(&owners)?, counting))).await?;
-        Ok(PendingCommit::CountAndTell(counting, listener.messages(clicks).await?))
     }
 
     /// Counts another shortener's visits, once however late the batch comes again. It has judged
@@ -78,19 +98,8 @@ impl Worker {
             if marks.is_empty() {
                 break;
             }
-            let (share, mut taken) = (share.clone(), marks.clone());
-            let commit = compute(move || {
-                loop {
-                    let commit = share.to_commit(&taken)?;
-                    if commit.size() <= COMMIT_BYTES || taken.len() == 1 {
-                        return Ok(commit);
-                    }
-                    taken.truncate(taken.len() / 2);
-                }
-            });
-            let commit = commit.await?;
-            let taken = commit.marks.len();
-            if shard_state.commit(self.with_messages(commit).await?, seen).await? {
+            let (commit, taken) = self.commit_for(&share, &marks).await?;
+            if shard_state.commit(commit, seen).await? {
                 marks.drain(..taken);
             }
         }

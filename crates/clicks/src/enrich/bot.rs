@@ -1,5 +1,7 @@
 //! Tells programs from people by their user agent.
 
+use super::disguised::is_disguised;
+
 /// Every browser and in-app browser names one of these, and HTTP libraries name none.
 const ENGINES: &[&str] =
     &["applewebkit", "gecko", "trident", "msie", "presto", "opera", "ucweb", "ucbrowser"];
@@ -8,25 +10,6 @@ const BOT_WORDS: &[&str] = &["crawl", "spider", "scraper", "preview", "headless"
 const OFFICE: &[&str] =
     &["ms-office", "msoffice", "microsoft office", "microsoft outlook", "outlook-express"];
 const CONTACT_URLS: &[&str] = &["http://", "https://", "www."];
-/// The crawler list matches these products' names, but beside an engine they mean a browser.
-/// Their makers' fetchers name no engine, or say what they are.
-const BROWSERS_ON_THE_LIST: &[&str] = &[
-    "daumapps",
-    "daumdevice",
-    "facebook",
-    "flipboard/",
-    "mini/",
-    "outlook",
-    "pinterest",
-    "silk/",
-    "slack_ssb",
-    "sogou",
-    "steam",
-    "tumblr",
-    "viber",
-    "whatsapp",
-    "yandex/",
-];
 
 pub(super) fn is_bot(user_agent: &str) -> bool {
     let user_agent = without_phone_model(user_agent);
@@ -35,7 +18,7 @@ pub(super) fn is_bot(user_agent: &str) -> bool {
         || calls_itself_a_bot(&lower)
         || has_any(&lower, OFFICE)
         || gives_a_contact(&lower)
-        || (!is_inside_an_app(user_agent) && is_listed(user_agent))
+        || (!is_inside_an_app(user_agent) && is_disguised(&lower))
 }
 
 /// Whether it fetches a link to show a preview in a chat or a feed. Search engines are not among these.
@@ -66,21 +49,17 @@ pub fn is_preview_fetcher(user_agent: &[u8]) -> bool {
     has_any(&lower, NAMED_ANYWHERE) || (has_any(&lower, NAMED_ALONE) && !has_any(&lower, ENGINES))
 }
 
-pub(super) fn warm_up() {
-    is_listed("");
-}
-
 pub(super) fn has_any(text: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| text.contains(part))
 }
 
 /// Android names the phone before the engine, and a phone can be called anything.
-fn without_phone_model(user_agent: &str) -> &str {
+pub(super) fn without_phone_model(user_agent: &str) -> &str {
     let (platform, rest) = user_agent.split_at(user_agent.find("AppleWebKit").unwrap_or(0));
     if platform.contains("Android") && !platform.contains("compatible") { rest } else { user_agent }
 }
 
-fn calls_itself_a_bot(lower: &str) -> bool {
+pub(super) fn calls_itself_a_bot(lower: &str) -> bool {
     // Some apps repeat the phone's maker after the engine, and Cubot is one.
     let mut words = lower.split(|c: char| !c.is_ascii_alphabetic());
     has_any(lower, BOT_WORDS) || words.any(|word| word.ends_with("bot") && word != "cubot")
@@ -97,15 +76,8 @@ fn starts_with_a_domain(text: &str) -> bool {
     ending.is_some_and(|(_, tld)| tld.len() >= 2 && tld.bytes().all(|b| b.is_ascii_alphabetic()))
 }
 
-/// A web view of Android, iOS or Electron. The app adds free text, which the list can mistake.
+/// A web view of Android, iOS or Electron. The app adds free text, which can sound like a bot's.
 fn is_inside_an_app(user_agent: &str) -> bool {
     has_any(user_agent, &["like Gecko) Version/4.0 Chrome/", "like Gecko) Mobile/", " Electron/"])
         && !user_agent.contains("compatible")
-}
-
-fn is_listed(user_agent: &str) -> bool {
-    let is_unexplained = |word: &&str| !has_any(&word.to_ascii_lowercase(), BROWSERS_ON_THE_LIST);
-    let words: Vec<&str> = user_agent.split(' ').filter(is_unexplained).collect();
-    // Not `is_crawler`: it caches by address, and so can give another string's answer.
-    iscrawl::crawler_info(&words.join(" ")).is_some()
 }

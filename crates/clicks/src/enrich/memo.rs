@@ -4,35 +4,29 @@ use std::{borrow::Borrow, hash::Hash};
 
 use foldhash::HashMap;
 
-const GENERATION: usize = 16_384;
+const ANSWERS: usize = 8_192;
 
-/// Keeps two generations, and drops the older when the newer fills. An answer that is asked for
-/// moves to the newer, so a flood of one-off questions cannot push out the common ones.
-pub struct Memo<K, V> {
-    newer: HashMap<K, V>,
-    older: HashMap<K, V>,
-}
+/// Forgets everything when it is full: an answer takes only microseconds to find again.
+pub struct Memo<K, V>(HashMap<K, V>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
-        Self { newer: HashMap::default(), older: HashMap::default() }
+        Self(HashMap::default())
     }
 }
 
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+impl<K: Eq + Hash, V: Copy> Memo<K, V> {
     pub fn get<Q>(&mut self, question: &Q, answer: impl FnOnce() -> V) -> V
     where
         K: Borrow<Q>,
         Q: Eq + Hash + ToOwned<Owned = K> + ?Sized,
     {
-        if let Some(known) = self.newer.get(question) {
-            return known.clone();
+        if let Some(&known) = self.0.get(question) {
+            return known;
         }
-        let value = self.older.remove(question).unwrap_or_else(answer);
-        if self.newer.len() >= GENERATION {
-            self.older = std::mem::take(&mut self.newer);
+        if self.0.len() >= ANSWERS {
+            self.0.clear();
         }
-        self.newer.insert(question.to_owned(), value.clone());
-        value
+        *self.0.entry(question.to_owned()).or_insert_with(answer)
     }
 }

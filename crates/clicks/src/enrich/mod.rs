@@ -2,11 +2,15 @@
 
 mod agent;
 mod bot;
+mod bot_name;
+mod browser;
 mod device;
-mod families;
+mod disguised;
 mod geoip;
+mod marks;
 mod memo;
 mod referrer;
+mod system;
 
 use std::sync::Arc;
 
@@ -22,11 +26,10 @@ pub use self::{
 };
 use crate::{Click, Network, summary::Profile};
 
-/// Classifies clicks, remembering its answers: parsing a user agent costs as much as many
-/// redirects, and most clicks repeat one.
+/// Classifies clicks, remembering its answers: most clicks repeat a user agent, a network or a
+/// referrer.
 pub(crate) struct Enricher {
     geoip: Arc<GeoIp>,
-    agents: Memo<Vec<u8>, Agent>,
     /// These hold indexes into `names`, and so end with it.
     named: Named,
     pub names: Names,
@@ -41,14 +44,14 @@ struct Named {
 
 impl Enricher {
     pub fn new(geoip: Arc<GeoIp>) -> Self {
-        Self { geoip, agents: Memo::default(), named: Named::default(), names: Names::default() }
+        Self { geoip, named: Named::default(), names: Names::default() }
     }
 
     pub fn profile(&mut self, click: &Click<'_>) -> Profile {
-        let Self { geoip, agents, named, names } = self;
+        let Self { geoip, named, names } = self;
 
         let (is_bot, [device, browser, os]) = named.agents.get(click.user_agent, || {
-            let agent = agents.get(click.user_agent, || Agent::parse(click.user_agent));
+            let agent = Agent::parse(click.user_agent);
             let values = [Some(agent.device), agent.browser.as_deref(), agent.os.as_deref()];
             (agent.is_bot, values.map(|value| names.index_of(value)))
         });

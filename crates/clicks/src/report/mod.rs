@@ -86,6 +86,8 @@ pub struct Report {
 /// What a list shows of one link's clicks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkCounts {
+    /// Its link has been deleted.
+    pub is_erased: bool,
     pub clicks: u64,
     pub last_click: Option<Timestamp>,
     /// Clicks on each of the latest UTC days, today last.
@@ -94,7 +96,12 @@ pub struct LinkCounts {
 
 impl Default for LinkCounts {
     fn default() -> Self {
-        Self { clicks: 0, last_click: None, recent: vec![0; RECENT_DAYS as usize] }
+        Self {
+            is_erased: false,
+            clicks: 0,
+            last_click: None,
+            recent: vec![0; RECENT_DAYS as usize],
+        }
     }
 }
 
@@ -120,6 +127,7 @@ impl Reports {
             let on = |ago| totals.recent.get(&Day(today.saturating_sub(ago))).copied();
             Ok(LinkCounts {
                 clicks: totals.clicks,
+                is_erased: totals.state != summary::ErasureState::Counted,
                 last_click: totals.last_click.and_then(|at| Timestamp::from_millisecond(at).ok()),
                 recent: (0..RECENT_DAYS).rev().map(|ago| on(ago).unwrap_or(0)).collect(),
             })

@@ -135,7 +135,7 @@ proptest! {
     #[test]
     fn hostile_bytes_give_short_printable_names(
         noise in vec(any::<u8>(), 0..120),
-        // The last two make uap-core copy the noise into the name.
+        // The last two make the noise a bot's name.
         tail in select(vec!["", IPHONE, WEB_VIEW, "/1.0 CFNetwork/1", "bot/1.0"]),
         cut in 0..512_usize,
     ) {
@@ -163,9 +163,8 @@ fn at_least_97_percent_of_real_crawlers_are_bots() {
     assert!(total > 2000 && bots.len() * 100 >= total * 97, "missed: {missed:#?}");
 }
 
-#[test]
-#[ignore = "needs YOURL_CORPORA"]
-fn no_real_mainstream_or_in_app_browser_is_a_bot() {
+/// The user agents that uap-core's tests file under a `MAINSTREAM` name.
+pub fn mainstream() -> Vec<String> {
     let yaml = fs::read_to_string(testkit::corpus("uap-core/test_ua.yaml")).unwrap();
     let mut labelled = Vec::new();
     let mut text = "";
@@ -173,13 +172,21 @@ fn no_real_mainstream_or_in_app_browser_is_a_bot() {
         let value = value.trim().trim_matches(['\'', '"']);
         match key {
             "- user_agent_string" => text = value,
-            "family" if MAINSTREAM.contains(&value) => labelled.push(text),
+            "family" if MAINSTREAM.contains(&value) => labelled.push(text.to_owned()),
             _ => {}
         }
     }
+    labelled
+}
+
+#[test]
+#[ignore = "needs YOURL_CORPORA"]
+fn no_real_mainstream_or_in_app_browser_is_a_bot() {
+    let labelled = mainstream();
+    let texts = labelled.iter().map(String::as_str);
     // uap-core also files under these names each app's own HTTP client, which shows no page, a
     // few feature phones, and one of Google's fetchers.
-    let (browsers, others): (Vec<&str>, Vec<&str>) = labelled.into_iter().partition(|text| {
+    let (browsers, others): (Vec<&str>, Vec<&str>) = texts.partition(|text| {
         (text.contains("Mozilla/") || text.starts_with("Opera/")) && !text.contains("Web Preview")
     });
     let is_bot = |text: &&str| Agent::parse(text.as_bytes()).is_bot;

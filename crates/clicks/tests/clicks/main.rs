@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod agents;
+mod agents_compared;
 mod counting;
 mod devices;
 mod erasure;

@@ -9,7 +9,7 @@ use use_case::use_case;
 
 use super::{firebase::FirebaseAccounts, secret::Secret};
 use crate::{
-    Error, Result,
+    Result,
     context::Context,
     roles::{AccountHolder, Actor, Client, Credential},
     users::{Account, Users, signed_out},
@@ -76,7 +76,7 @@ impl Sessions {
         let fields = Fields::new()
             .text("created_at", self.context.stamp())
             .text("epoch", account.session_epoch)
-            .text("device", device(client).await?);
+            .text("device", device(client));
         self.store.write(fields.put(Table::Sessions, secret.key(), 1)).await?;
 
         // Counted after the write, so that the later of two sign-ins sees the other.
@@ -142,10 +142,8 @@ impl Sessions {
     }
 }
 
-async fn device(client: &Client) -> Result<String> {
-    let user_agent: Vec<u8> = client.user_agent.iter().copied().take(512).collect();
-    let agent = tokio::task::spawn_blocking(move || Agent::parse(&user_agent));
-    let Agent { browser, os, .. } = agent.await.map_err(Error::internal)?;
+fn device(client: &Client) -> String {
+    let Agent { browser, os, .. } = Agent::parse(&client.user_agent);
     let browser = browser.unwrap_or_else(|| "Unknown browser".into());
-    Ok(os.map_or_else(|| browser.clone(), |os| format!("{browser} on {os}")))
+    os.map_or_else(|| browser.clone(), |os| format!("{browser} on {os}"))
 }

@@ -15,7 +15,7 @@ use crate::{
     context::Context,
     images::Images,
     job_store::JobStore,
-    links::{KEY_SECONDS, LinkUpdater, is_quota_row_before},
+    links::{INDEX_CHANGE_HOURS, KEY_SECONDS, LinkUpdater, is_quota_row_before},
     moderation::AbuseReports,
     outbox::RETRY_HOURS,
     stored_webhook::Message,
@@ -98,6 +98,7 @@ impl CleanUp {
             self.sweep_before(Table::Activity, "at", limits::ACTIVITY_DAYS * 24).await,
             self.sweep_before(Table::WebhookLog, "tried_at", limits::DELIVERY_DAYS * 24).await,
             self.delete_old_webhook_messages().await,
+            self.sweep_before(Table::IndexChanges, "at", INDEX_CHANGE_HOURS).await,
             self.sweep_before(Table::MemberPasses, "created_at", 1).await,
             self.sweep_before(Table::Challenges, "created_at", 1).await,
             // Without --smtp nothing else would end them.

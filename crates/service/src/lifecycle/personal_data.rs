@@ -58,6 +58,7 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         Table::LinkGroups | Table::Images | Table::ImageData => {
             (OnRemoval::DeleteWithLinks, Some(Section::Links))
         }
+        Table::IndexChanges | Table::MostClicked => (OnRemoval::DeleteWithLinks, None),
         Table::WorkspaceSettings => (OnRemoval::DeleteWithWorkspace, Some(Section::UtmPresets)),
         Table::SharedReports => (OnRemoval::DeleteWithWorkspace, Some(Section::SharedReports)),
         Table::WeeklySummaries => (OnRemoval::DeleteUnderUser, Some(Section::WeeklySummaries)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use model::{LinkId, Timestamp, WebhookEvent, WorkspaceId};
-use store::{Write, boxed};
+use store::{Store, Table, Write, boxed};
 use tokio::sync::Notify;
 
 use super::query::LinkFinder;
@@ -22,7 +22,11 @@ pub struct PlannedWrite<'a> {
     pub nonce: u64,
 }
 
+/// The keys of some planned writes' messages, each with the nonce of its write.
+pub struct PlannedMessages(Vec<(u64, String)>);
+
 pub struct LinkEvents {
+    pub(crate) store: Store,
     pub(crate) context: Context,
     pub(crate) stored_links: Arc<StoredLinks>,
     pub(crate) policies: Arc<Policies>,
@@ -32,8 +36,12 @@ pub struct LinkEvents {
 }
 
 impl LinkEvents {
-    /// The rows to store before these writes are tried.
-    pub(crate) async fn before(&self, planned: Vec<PlannedWrite<'_>>) -> Result<Vec<Write>> {
+    /// Adds the rows to store before these writes are tried.
+    pub(crate) async fn before(
+        &self,
+        planned: Vec<PlannedWrite<'_>>,
+        writes: &mut Vec<Write>,
+    ) -> Result<PlannedMessages> {
         let hooks = self.subscriptions().await?;
         let (mut records, mut news) = (Vec::new(), Vec::new());
         for PlannedWrite { before, after, nonce } in planned {
@@ -47,19 +55,34 @@ impl LinkEvents {
                 news.push((event, hooks, awaits));
             }
         }
-        if records.is_empty() {
-            return Ok(Vec::new());
+        let mut keys = Vec::new();
+        if !records.is_empty() {
+            for (link, (event, hooks, awaits)) in
+                self.link_finder.present_all(records, None).await?.iter().zip(news)
+            {
+                for Subscription { hook, format, .. } in hooks {
+                    let message = Message::about_link(&self.context, *format, event, link);
+                    let row = Message { awaits: Some(awaits.clone()), ..message }.row_for(hook);
+                    keys.push((awaits.nonce, row.key.clone()));
+                    writes.push(row.write());
+                }
+            }
         }
-        let mut writes = Vec::new();
-        for (link, (event, hooks, awaits)) in
-            self.link_finder.present_all(records, None).await?.iter().zip(news)
-        {
-            writes.extend(hooks.into_iter().map(|Subscription { hook, format, .. }| {
-                let message = Message::about_link(&self.context, *format, event, link);
-                Message { awaits: Some(awaits.clone()), ..message }.row_for(hook).write()
-            }));
+        Ok(PlannedMessages(keys))
+    }
+
+    /// Once the writes have been tried, with the nonces of those that certainly failed. The
+    /// dispatcher would drop their messages too, but not after 32 further edits.
+    pub(crate) async fn after(&self, PlannedMessages(keys): PlannedMessages, failed: Vec<u64>) {
+        if keys.is_empty() {
+            return;
         }
-        Ok(writes)
+        let keys = keys.into_iter().filter(|(nonce, _)| failed.contains(nonce));
+        let _ = self
+            .store
+            .write_all(keys.map(|(_, key)| Write::delete(Table::WebhookOutbox, key)).collect())
+            .await;
+        self.happened.notify_one();
     }
 
     /// The rows to store before these links are flagged as broken, each for a reason.

@@ -11,7 +11,7 @@ use std::{
 
 use model::{WorkspaceId, admin::CheckSwitches};
 use parking_lot::RwLock;
-use store::{Decision, Fields, KeyRange, Row, Store, Table, boxed};
+use store::{Decision, Fields, KeyRange, Row, Store, Table, Version, boxed};
 use tokio::sync::{Mutex, Notify};
 use use_case::use_case;
 
@@ -46,6 +46,10 @@ pub enum Part {
 impl Part {
     pub(super) const ALL: [Self; 5] =
         [Self::Domains, Self::Hosts, Self::Suspensions, Self::Checks, Self::Webhooks];
+
+    fn mark(self, marks: Option<&Row>) -> Option<Version> {
+        Some(marks.and_then(|row| row.cell(self.table().name())).map_or(0, |cell| cell.version))
+    }
 
     /// Its name is also that of the part's mark, which is a cell's version.
     fn table(self) -> Table {
@@ -117,6 +121,18 @@ impl Policies {
         self.read_again(false).await
     }
 
+    /// For background work that must not go by an outdated part. It waits for no other refresh
+    /// unless that part has changed.
+    #[boxed]
+    pub(crate) async fn refresh_if_changed(&self, part: Part) -> Result<()> {
+        let marks = self.store.patient().get(Table::System, MARKS).await?;
+        match self.held().is_some_and(|held| held.marks[part as usize] == part.mark(marks.as_ref()))
+        {
+            true => Ok(()),
+            false => self.refresh().await,
+        }
+    }
+
     /// Refreshes for ever.
     #[boxed]
     pub(crate) async fn keep_fresh(&self) {
@@ -180,9 +196,7 @@ impl Policies {
     async fn read(&self, store: &Store, mut policy: Policy) -> store::Result<Policy> {
         let marks = store.get(Table::System, MARKS).await?;
         for part in Part::ALL {
-            let table = part.table();
-            let mark = marks.as_ref().and_then(|row| row.cell(table.name()));
-            let mark = Some(mark.map_or(0, |cell| cell.version));
+            let (table, mark) = (part.table(), part.mark(marks.as_ref()));
             if std::mem::replace(&mut policy.marks[part as usize], mark) == mark {
                 continue;
             }

@@ -39,7 +39,7 @@ impl AccessChecks {
         request: &VisitRequest<'_>,
     ) -> Result<VisitOutcome> {
         let (password, is_limited) = (link.has_password(), link.options().max_clicks.is_some());
-        if !(password || link.options().confirm || is_limited && is_program(request).await?) {
+        if !(password || link.options().confirm || is_limited && is_program(request)) {
             return self.let_through(link, request).await;
         }
         if let Some(limit) = link.options().max_clicks {
@@ -96,7 +96,7 @@ impl AccessChecks {
         request: &VisitRequest<'_>,
         password: &str,
     ) -> Result<VisitOutcome> {
-        if link.options().max_clicks.is_some() && is_program(request).await? {
+        if link.options().max_clicks.is_some() && is_program(request) {
             let detail = "This link can be opened only a few times, so it opens only in a browser.";
             return Err(Error::new(ProblemCode::Forbidden, detail));
         }
@@ -140,10 +140,6 @@ fn used_up(link: &SmartLink) -> VisitOutcome {
     link.fall_back(VisitOutcome::Gone(Gone::UsedUp))
 }
 
-async fn is_program(request: &VisitRequest<'_>) -> Result<bool> {
-    if request.is_probe {
-        return Ok(true);
-    }
-    let user_agent = request.user_agent.to_vec();
-    tokio::task::spawn_blocking(move || Agent::is_bot(&user_agent)).await.map_err(Error::internal)
+fn is_program(request: &VisitRequest<'_>) -> bool {
+    request.is_probe || Agent::is_bot(request.user_agent)
 }

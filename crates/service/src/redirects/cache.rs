@@ -14,8 +14,8 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 use model::{Clock, Timestamp};
-use moka::sync::Cache;
 use parking_lot::Mutex;
+use quick_cache::{Weighter, sync::DefaultLifecycle};
 use smallvec::SmallVec;
 use store::{Error, Store, Version};
 use tracing::Instrument;
@@ -33,18 +33,31 @@ use crate::{
 
 const MISS_LIFETIME: Duration = Duration::from_secs(1);
 const MISS_BYTES: u64 = 4 << 20;
-/// What moka and the allocator spend on each entry besides its contents, gaps included.
-const ENTRY_OVERHEAD: usize = 450;
+/// What the cache and the allocator spend on each entry besides its contents, gaps included.
+const ENTRY_OVERHEAD: usize = 200;
+const USUAL_ENTRY_BYTES: u64 = 500;
+const SHORTEST_SWEEP: Duration = Duration::from_secs(5);
 
 /// Held inside the cache's own node when it is short, which spares a hit one trip to memory.
 type Path = SmallVec<[u8; 24]>;
 type Load = Shared<BoxFuture<'static, store::Result<Arc<Entry>>>>;
 
+type Cache = quick_cache::sync::Cache<Path, Arc<Entry>, Bytes, foldhash::fast::RandomState>;
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Path, Arc<Entry>> for Bytes {
+    fn weight(&self, path: &Path, entry: &Arc<Entry>) -> u64 {
+        (path.len() + entry.weight() + ENTRY_OVERHEAD) as u64
+    }
+}
+
 pub struct Redirects {
     /// By the path exactly as it was asked for, so that a hit decodes and folds nothing.
-    links: Cache<Path, Arc<Entry>, foldhash::fast::RandomState>,
+    links: Cache,
     /// Apart, so that a scan of random codes cannot evict a link.
-    misses: Cache<Path, Arc<Entry>>,
+    misses: Cache,
     loads: Mutex<HashMap<String, (Seen, Load)>>,
     changes: Arc<Changes>,
     shared_cache: Arc<SharedCache>,
@@ -67,18 +80,13 @@ impl Redirects {
         clock: Clock,
         settings: &Settings,
     ) -> Self {
-        // An entry's own end decides whether it is served. moka's only frees its memory, a
-        // little later, so that the next load can still compare versions with it.
-        let cache = |bytes, kept| {
-            let weigh = |path: &Path, entry: &Arc<Entry>| {
-                (path.len() + entry.weight() + ENTRY_OVERHEAD) as u32
-            };
-            Cache::builder().max_capacity(bytes).weigher(weigh).time_to_live(kept)
+        let cache = |bytes| {
+            let entries = (bytes / USUAL_ENTRY_BYTES) as usize;
+            Cache::with(entries, bytes, Bytes, Default::default(), DefaultLifecycle::default())
         };
         Self {
-            links: cache(settings.cache_bytes, settings.cache_ttl * 2)
-                .build_with_hasher(Default::default()),
-            misses: cache(MISS_BYTES, MISS_LIFETIME).build(),
+            links: cache(settings.cache_bytes),
+            misses: cache(MISS_BYTES),
             loads: Mutex::default(),
             changes,
             shared_cache,
@@ -115,6 +123,18 @@ impl Redirects {
             self.policies.load().await?;
         }
         Ok(self.load(path).await?)
+    }
+
+    /// An entry's own end decides whether it is served. This only frees its memory, a little
+    /// later, so that the next load can still compare versions with it.
+    pub(crate) async fn keep_sweeping(&self) {
+        loop {
+            tokio::time::sleep(self.lifetime.max(SHORTEST_SWEEP)).await;
+            let cutoff = self.clock.now().as_millisecond() - self.lifetime.as_millis() as i64;
+            for cache in [&self.links, &self.misses] {
+                cache.retain(|_, entry| entry.ends_at > cutoff);
+            }
+        }
     }
 
     /// Lookups since the start that the cache answered, and those that it did not.

@@ -28,7 +28,7 @@ pub(crate) use self::{
     details::{Details, Extras},
     health::{broken_since, fetchable, is_about},
     image_id::ImageId,
-    record::{Identity, JobMark, Pointer, Record, earlier_clicks},
+    record::{Identity, JobMark, Pointer, Record, earlier_clicks, reverse_time},
     shared_cache::{Held, SharedCache},
     visit_mark::VisitMark,
 };

@@ -127,8 +127,7 @@ impl Identity {
 
     /// What follows the owner in that key.
     pub fn position(&self) -> String {
-        let reverse = i64::MAX - self.created_at.as_millisecond().max(0);
-        format!("{reverse:019}#{}", self.code.name())
+        format!("{}#{}", reverse_time(self.created_at), self.code.name())
     }
 }
 
@@ -246,6 +245,11 @@ impl Record {
     pub fn answers_to(&self, key: &str) -> bool {
         self.codes().iter().any(|code| code.key() == key)
     }
+}
+
+/// The latest time sorts first.
+pub fn reverse_time(time: Timestamp) -> String {
+    format!("{:019}", i64::MAX - time.as_millisecond().max(0))
 }
 
 pub fn earlier_clicks(row: &Row) -> store::Result<u64> {

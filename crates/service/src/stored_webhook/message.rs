@@ -5,11 +5,14 @@ use std::{cmp::Reverse, collections::BTreeMap, fmt::Write as _};
 use clicks::OutboxRow;
 use model::{Dimension, Link, Timestamp, WebhookEvent, WebhookFormat, count};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use store::{Row, Version};
 
 use super::HookKey;
-use crate::{context::Context, paging::draw_newest_id};
+use crate::{
+    context::Context,
+    paging::{draw_newest_id, ids_from},
+};
 
 const LINKS_IN_A_LINE: usize = 5;
 
@@ -34,7 +37,7 @@ pub enum Body {
 /// Clicks that differ only in their times, which are milliseconds since 1970.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ClickGroup {
-    pub short_code: String,
+    pub short_code: Option<String>,
     pub values: Vec<Option<String>>,
     pub times: Vec<i64>,
 }
@@ -117,6 +120,11 @@ impl Message {
         format!("{hook}#{:032x}", !u128::from_str_radix(&self.id, 16).unwrap_or_default())
     }
 
+    /// What precedes the keys of all messages from this time on.
+    pub fn outbox_key_from(hook: &HookKey, time: Timestamp) -> String {
+        format!("{hook}#{:016x}", !u64::from_str_radix(&ids_from(time), 16).unwrap_or_default())
+    }
+
     pub fn text(&self) -> String {
         match &self.body {
             Body::Text(text) => text.clone(),
@@ -132,8 +140,7 @@ fn envelope(kind: &str, at: Timestamp, data: &str) -> String {
 /// In order of time, with the columns of the click export.
 fn clicks_as_json(groups: &[ClickGroup]) -> String {
     let shared = |group: &ClickGroup| {
-        let mut fields =
-            format!(r#""short_code":{},"is_bot":false"#, Value::from(&*group.short_code));
+        let mut fields = format!(r#""short_code":{},"is_bot":false"#, json!(group.short_code));
         for (dimension, value) in Dimension::ALL.iter().zip(&group.values) {
             let _ = write!(fields, r#","{}":{}"#, dimension.name(), json!(value));
         }
@@ -162,12 +169,13 @@ fn clicks_as_json(groups: &[ClickGroup]) -> String {
 fn most_clicked(groups: &[ClickGroup]) -> String {
     let mut links = BTreeMap::<_, u64>::new();
     for group in groups {
-        *links.entry(&group.short_code).or_default() += group.times.len() as u64;
+        *links.entry(group.short_code.as_deref().unwrap_or("an unknown link")).or_default() +=
+            group.times.len() as u64;
     }
     let mut links = Vec::from_iter(links);
     links.sort_by_key(|(_, clicks)| Reverse(*clicks));
     if let [(only, _)] = links[..] {
-        return only.clone();
+        return only.to_owned();
     }
     let named =
         links.iter().take(LINKS_IN_A_LINE).map(|(code, clicks)| format!("{code} ({clicks})"));

@@ -21,6 +21,8 @@ pub struct OldLink {
     pub host: String,
     pub long_url: String,
     pub created_at: Timestamp,
+    /// This import has refused its row.
+    pub is_refused: bool,
 }
 
 pub struct OldVisit {
@@ -95,13 +97,15 @@ impl VisitImport {
             Some(added) => Some(added.mark.clone()),
             None => stored_links.visit_mark(link.id).await?,
         };
-        // The default domain stands in for several, whose links may share a code and a date.
+        // The default domain stands in for several, whose links may share a code, a date and even
+        // a destination. Only the import knows which of their rows it took.
         let is_served = site.is_some() || settings.base_url.host_str() == Some(old.host.as_str());
-        let has_its_destination = Destination::parse(&old.long_url, settings)
-            .is_ok_and(|url| url.as_str() == details.long_url);
+        let stands_in = !old.is_refused
+            && Destination::parse(&old.long_url, settings)
+                .is_ok_and(|url| url.as_str() == details.long_url);
         let mark = match mark {
             Some(mark) if mark.source == old.source => mark,
-            None if is_served || has_its_destination => {
+            None if is_served || stands_in => {
                 VisitMark { source: old.source.clone(), ..VisitMark::default() }
             }
             _ => return Ok(None),

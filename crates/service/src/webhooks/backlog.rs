@@ -3,11 +3,11 @@
 //! They go one at a time, oldest first. One that fails waits by itself, so it holds up no other.
 //! The whole webhook pauses too, or a receiver that is down would be sent its entire backlog.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use jiff::SignedDuration;
 use model::{
-    Timestamp,
+    Delivery, Timestamp,
     limits::{DELIVERIES_KEPT, WEBHOOK_RETRY_HOURS},
 };
 use store::{Fields, KeyRange, Row, Store, Table, Write};
@@ -40,10 +40,13 @@ pub struct Backlog<'a> {
     key: &'a HookKey,
     /// The last row that this pass over the backlog has dealt with.
     passed: Option<String>,
-    /// The bytes in the rows up to this key.
-    measured: (String, usize),
-    /// In a row, and since the webhook was switched on or moved at this time.
-    failures: (u32, Option<Timestamp>),
+    /// When the webhook was switched on, or moved. What follows starts afresh from then.
+    on_since: Option<Timestamp>,
+    /// The keys of the rows that have been measured, and the bytes that are left of them.
+    measured: Range<String>,
+    bytes: usize,
+    /// New messages in a row that have found the receiver down.
+    failures: u32,
     paused_until: Timestamp,
     /// Deliveries to go until the log is trimmed.
     until_trim: usize,
@@ -56,24 +59,29 @@ impl<'a> Backlog<'a> {
             store: webhooks.store.patient(),
             key,
             passed: None,
-            measured: (format!("{key}#"), 0),
-            failures: (0, None),
+            on_since: None,
+            measured: Range::default(),
+            bytes: 0,
+            failures: 0,
             paused_until: Timestamp::UNIX_EPOCH,
             until_trim: 0,
         }
     }
 
     pub async fn send_some(&mut self, hook: &Hook) -> Result<Step> {
-        // One that works gets twice the room, so that it can be switched on again when it is full.
+        if self.on_since != hook.on_since {
+            // Older messages are not measured, or a full webhook could not be switched on again.
+            let start = Message::outbox_key_from(self.key, hook.on_since.unwrap_or_default());
+            let (on_since, measured) = (hook.on_since, start.clone()..start);
+            *self = Self { on_since, measured, ..Self::new(self.webhooks, self.key) };
+        }
         let limit = self.webhooks.settings.webhook_backlog_bytes;
-        if self.measure().await? > limit
-            && (hook.failing_since.is_some() || self.measured.1 > 2 * limit)
-        {
+        if self.measure().await? > limit {
             let why = format!("More than {} MiB of its messages were waiting.", limit >> 20);
             return Ok(Step { why_off: Some(why), ..Step::default() });
         }
-        if self.failures.1 != hook.on_since || hook.failing_since.is_none() {
-            (self.failures, self.paused_until) = ((0, hook.on_since), Timestamp::UNIX_EPOCH);
+        if hook.failing_since.is_none() {
+            (self.failures, self.paused_until) = (0, Timestamp::UNIX_EPOCH);
         }
         let pause = |pause| Ok(Step { pause: Some(pause), why_off: None });
         if self.now() < self.paused_until {
@@ -124,17 +132,19 @@ impl<'a> Backlog<'a> {
                     writes.extend(logged);
                     (last, self.until_trim) =
                         (Some(delivery.error.is_none()), self.until_trim.saturating_sub(1));
-                    if let Some(error) = delivery.error {
-                        why_off = self.fail(hook, row, tries, &mut writes)?.then(|| {
+                    if let Some(error) = &delivery.error {
+                        why_off = self.fail(hook, row, &delivery, &mut writes)?.then(|| {
                             format!("Deliveries failed for {WEBHOOK_RETRY_HOURS} hours. {error}")
                         });
                         continue;
                     }
-                    self.failures.0 = 0;
+                    self.failures = 0;
                 }
                 _ => continue,
             }
-            self.measured.1 = self.measured.1.saturating_sub(row.bytes("value").len());
+            if self.measured.contains(&row.key) {
+                self.bytes = self.bytes.saturating_sub(row.bytes("value").len());
+            }
         }
 
         self.store.write_all(writes).await?;
@@ -153,15 +163,19 @@ impl<'a> Backlog<'a> {
         &mut self,
         hook: &Hook,
         row: &Row,
-        tries: u32,
+        delivery: &Delivery,
         writes: &mut Vec<Write>,
     ) -> Result<bool> {
         let now = self.now();
         let after = |tries: u32, longest: i64| {
             now + SignedDuration::from_secs((1 << (tries - 1).min(20)).min(longest))
         };
-        self.failures.0 += 1;
-        self.paused_until = after(self.failures.0, LONGEST_PAUSE_OF_A_WEBHOOK);
+        // A message that is refused, or has failed before, says little about the next one.
+        let Delivery { tries, status, .. } = *delivery;
+        let is_down = tries == 1 && status.is_none_or(|it| it == 429 || it >= 500);
+        self.failures += u32::from(is_down);
+        self.paused_until =
+            after(if is_down { self.failures } else { 1 }, LONGEST_PAUSE_OF_A_WEBHOOK);
 
         let since = row.optional("failing_since")?.unwrap_or(now);
         let fields = Fields::new().text("tries", tries).text("failing_since", since);
@@ -174,14 +188,15 @@ impl<'a> Backlog<'a> {
 
     /// The bytes that are waiting. Each row is read for this once.
     async fn measure(&mut self) -> Result<usize> {
-        let range = KeyRange::under(self.key).after(&self.measured.0);
+        let range = KeyRange { start: self.measured.end.clone(), ..KeyRange::under(self.key) };
         let mut pages = self.store.pages(Table::WebhookOutbox, range, PAGE);
         while let Some(rows) = pages.next().await? {
             for row in rows {
-                self.measured = (row.key.clone(), self.measured.1 + row.bytes("value").len());
+                self.bytes += row.bytes("value").len();
+                self.measured.end = row.key + "\0";
             }
         }
-        Ok(self.measured.1)
+        Ok(self.bytes)
     }
 
     fn now(&self) -> Timestamp {

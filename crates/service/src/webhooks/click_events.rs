@@ -9,7 +9,7 @@ use model::{WebhookEvent::Clicked, WorkspaceId, limits::CLICKS_IN_A_WEBHOOK};
 use crate::{
     Error,
     context::Context,
-    policy::Policies,
+    policy::{Part, Policies},
     stored_link::StoredLinks,
     stored_webhook::{ClickGroup, Message},
 };
@@ -24,7 +24,7 @@ pub struct ClickEvents {
 impl ClickListener for ClickEvents {
     async fn wanted(&self, mut owners: Vec<WorkspaceId>) -> store::Result<Vec<WorkspaceId>> {
         // Nothing else keeps a worker's policy fresh.
-        self.policies.refresh().await.map_err(as_store_error)?;
+        self.policies.refresh_if_changed(Part::Webhooks).await.map_err(as_store_error)?;
         let policy = self.policies.held().unwrap_or_default();
         owners.retain(|owner| policy.webhooks.to(Clicked, *owner).next().is_some());
         Ok(owners)
@@ -38,12 +38,12 @@ impl ClickListener for ClickEvents {
 
         let mut by_hook = BTreeMap::new();
         for SimilarClicks { owner, link, values, times } in clicks {
-            // One that is missing has just been deleted, and its clicks with it.
-            let Some(link) = links.get(&link) else { continue };
-            for it in policy.webhooks.to(Clicked, owner).filter(|it| it.covers(link.tags().iter()))
-            {
+            // One that is missing has just been deleted, or an outage has delayed its index.
+            let link = links.get(&link);
+            let tags = link.map_or(&[][..], |link| link.tags());
+            for it in policy.webhooks.to(Clicked, owner).filter(|it| it.covers(tags.iter())) {
                 let group = ClickGroup {
-                    short_code: link.shown_code().name(),
+                    short_code: link.map(|link| link.shown_code().name()),
                     values: values.to_vec(),
                     times: times.clone(),
                 };

@@ -10,7 +10,7 @@ use store::{KeyRange, Store, Table, boxed};
 use tokio::time::sleep;
 use use_case::use_case;
 
-use super::{Webhooks, backlog::Backlog, host_of};
+use super::{Webhooks, backlog::Backlog, erase_messages, host_of};
 use crate::{
     Error, Result,
     context::Context,
@@ -65,7 +65,11 @@ impl Dispatcher {
             for key in found.into_iter().flatten().filter(|key| running.insert(key.clone())) {
                 tasks.push(async move {
                     match self.serve(&key).await {
-                        // It has been deleted, or another instance has it.
+                        // It was deleted during a request, which has then been logged.
+                        Err(Error::Refused(it)) if it.code == ProblemCode::NotFound => {
+                            let _ = erase_messages(&self.store, KeyRange::under(&key)).await;
+                        }
+                        // Another instance may have it.
                         Ok(()) | Err(Error::Refused(_)) => {}
                         Err(error) => {
                             tracing::warn!(%error, "a webhook is left for the next round")

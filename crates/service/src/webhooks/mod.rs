@@ -32,13 +32,14 @@ use crate::{
 
 const FORMER_SECRET_TIME: SignedDuration = SignedDuration::from_hours(24);
 
+#[derive(Clone)]
 pub struct Webhooks {
     pub(crate) store: Store,
     pub(crate) context: Context,
     pub(crate) settings: Arc<Settings>,
     pub(crate) activity: Arc<Activity>,
     pub(crate) policies: Arc<Policies>,
-    pub(crate) sender: Sender,
+    pub(crate) sender: Arc<Sender>,
 }
 
 impl Webhooks {
@@ -80,11 +81,15 @@ impl Webhooks {
             failing_since: None,
             lease: None,
         };
-        let insert = |_: Option<&Row>| Ok(Decision::Write(hook.fields(), ()));
-        self.store
-            .update_from(None, Table::Webhooks, &key.to_string(), self.context.nonce(), insert)
-            .await?;
-        self.announce(caller, "Added a webhook", &hook).await?;
+        let (this, row) = (self.clone(), key.to_string());
+        let insert = async move {
+            let insert = |_: Option<&Row>| Ok(Decision::Write(hook.fields(), hook.clone()));
+            Ok(this
+                .store
+                .update_from(None, Table::Webhooks, &row, this.context.nonce(), insert)
+                .await?)
+        };
+        let hook = self.announce(caller, "Added a webhook", insert).await?;
         Ok(Webhook { secret: Some(hook.secret.clone()), ..hook.present(&key) })
     }
 
@@ -100,7 +105,8 @@ impl Webhooks {
             Some(url) => Some(self.sender.checked_url(url).await?),
             None => None,
         };
-        let edit = |hook: &mut Hook| {
+        let is_active = patch.is_active;
+        let edit = move |hook: &mut Hook| {
             let was = hook.settings.clone();
             let is_moved = url.as_ref().is_some_and(|url| *url != was.url);
             hook.settings = checked(NewWebhook {
@@ -120,13 +126,14 @@ impl Webhooks {
             }
             Ok(())
         };
-        let hook = self.change(&key, &edit).await?;
-        let what = match patch.is_active {
+        let what = match is_active {
             Some(true) => "Switched on the webhook",
             Some(false) => "Switched off the webhook",
             None => "Changed the webhook",
         };
-        self.announce(caller, what, &hook).await?;
+        let (this, of) = (self.clone(), key.clone());
+        let hook =
+            self.announce(caller, what, async move { this.change(&of, &edit).await }).await?;
         Ok(hook.present(&key))
     }
 
@@ -140,7 +147,7 @@ impl Webhooks {
             Ok(())
         };
         let hook = self.change(&key, &rotate).await?;
-        self.announce(caller, "Rotated the secret of the webhook", &hook).await?;
+        self.record(caller, "Rotated the secret of the webhook", &hook).await;
         Ok(Webhook { secret: Some(secret), ..hook.present(&key) })
     }
 
@@ -149,11 +156,12 @@ impl Webhooks {
     pub async fn delete(&self, caller: &WebhookOwner, id: &str) -> Result<()> {
         let key = key_of(caller, id)?;
         let hook = self.stored(&key).await?;
-        self.store.write(Write::delete(Table::Webhooks, key.to_string())).await?;
-        self.announce(caller, "Deleted the webhook", &hook).await?;
         let store = self.store.patient();
-        let erase = async move { erase_messages(&store, KeyRange::under(key)).await };
-        self.context.to_the_end(erase).await
+        let delete = async move {
+            store.write(Write::delete(Table::Webhooks, key.to_string())).await?;
+            erase_messages(&store, KeyRange::under(key)).await.map(|()| hook)
+        };
+        self.announce(caller, "Deleted the webhook", delete).await.map(drop)
     }
 
     /// At once, and only once, even if the webhook is off.
@@ -196,10 +204,27 @@ impl Webhooks {
         self.store.update(Table::Webhooks, &key.to_string(), self.context.nonce(), decide).await?
     }
 
-    async fn announce(&self, caller: &WebhookOwner, what: &str, hook: &Hook) -> Result<()> {
+    /// Makes a change known even if the caller hangs up, or its reply is lost: until then, no
+    /// instance would keep events for it.
+    async fn announce(
+        &self,
+        caller: &WebhookOwner,
+        what: &str,
+        change: impl Future<Output = Result<Hook>> + Send + 'static,
+    ) -> Result<Hook> {
+        let policies = self.policies.clone();
+        let both = async move {
+            let changed = change.await;
+            policies.publish(Part::Webhooks).await.and(changed)
+        };
+        let hook = self.context.to_the_end(both).await?;
+        self.record(caller, what, &hook).await;
+        Ok(hook)
+    }
+
+    async fn record(&self, caller: &WebhookOwner, what: &str, hook: &Hook) {
         let (member, text) = (caller.member(), format!("{what} to {}", host_of(hook)));
         self.activity.write(member.workspace().id, member.actor(), &text, None).await;
-        self.policies.publish(Part::Webhooks).await
     }
 }
 

@@ -19,6 +19,7 @@ mod first_run;
 mod fuzz;
 mod invitations;
 mod jobs;
+mod large_workspaces;
 mod layers;
 mod links;
 mod listing;

@@ -103,9 +103,11 @@ impl TableWriter {
             let mut changes = Changes::default();
             for (_, key, after, stamp, _) in &own {
                 changes.keys.push(key.as_bytes());
-                changes
-                    .blobs
-                    .extend((!after.is_empty()).then(|| cells::encode(after)).transpose()?);
+                changes.blobs.extend(
+                    (!after.is_empty())
+                        .then(|| cells::encode_row(self.table, key, after))
+                        .transpose()?,
+                );
                 changes.stamps_read.push(*stamp);
             }
             let written = match statement {

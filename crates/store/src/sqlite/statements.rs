@@ -45,8 +45,11 @@ pub fn create_tables(connection: &Connection) -> Result<()> {
         let keys_apart =
             table.has_large_rows() || matches!(table, Table::Urls | Table::AliasPrefixes);
         let layout = if keys_apart { "STRICT" } else { "STRICT, WITHOUT ROWID" };
+        // SQLite fills pages that grow at their end, and leaves those that grow at their start
+        // half empty. An owner's newest link has the lowest key.
+        let order = if matches!(table, Table::UserUrls | Table::LinkGroups) { "DESC" } else { "" };
         connection.execute_batch(&format!(
-            "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY NOT NULL, cells BLOB NOT NULL) \
+            "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY {order} NOT NULL, cells BLOB NOT NULL) \
              {layout}",
             table.name()
         ))?;
@@ -108,7 +111,7 @@ pub fn apply(connection: &Connection, write: Write, expect: Option<Expect>) -> R
         return Ok(true);
     };
     let run = |sql, cells: &[Cell]| -> Result<bool> {
-        let blob = cells::encode(cells)?;
+        let blob = cells::encode_row(table, &key, cells)?;
         Ok(connection.prepare_cached(sql)?.execute(params![key, blob])? == 1)
     };
 

@@ -5,6 +5,7 @@ mod running;
 mod telling;
 
 use std::{
+    collections::HashSet,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -138,14 +139,15 @@ impl Import {
         let telling = Telling::new(names);
         let events =
             service.importer.import_file(&caller, file, self.options()).await.map_err(name_flag)?;
-        let summary = follow(events, telling, refused).await;
+        let outcome = follow(events, telling, refused).await;
         service.finish_writes().await;
-        let summary = summary.context(STOPPED)?;
+        let (summary, refused_names) = outcome.context(STOPPED)?;
 
         if let Some(visits) = visits {
             let worker = Worker::new(&store, format, Arc::new(GeoIp::built_in()));
             let import = service.visit_importer.begin(&caller, worker, self.dry_run).await;
-            let outcome = visits.bring_in(import.context(STOPPED)?, self.dry_run).await;
+            let outcome =
+                visits.bring_in(import.context(STOPPED)?, &refused_names, self.dry_run).await;
             service.finish_writes().await;
             outcome.context(STOPPED)?;
         }
@@ -198,11 +200,13 @@ fn name_flag(error: Error) -> anyhow::Error {
     }
 }
 
+/// With the short URLs of the refused rows, if those came from a server.
 async fn follow(
     mut events: ImportEvents,
     mut telling: Telling,
     mut refused: RefusedFile,
-) -> Result<ImportSummary> {
+) -> Result<(ImportSummary, HashSet<String>)> {
+    let mut refused_names = HashSet::new();
     loop {
         match events.try_next().await?.context("the file's rows ended early")? {
             ImportEvent::Started(preview) => {
@@ -214,6 +218,7 @@ async fn follow(
                 if let Err(error) = refused.add(&row.csv) {
                     telling.complain(&error);
                 }
+                refused_names.extend(telling.name(row.line));
                 telling.refused(&row, refused.path().is_some());
             }
             ImportEvent::Skipped(row) => telling.skipped(&row),
@@ -221,7 +226,7 @@ async fn follow(
             ImportEvent::Warning(warning) => telling.warn(&warning),
             ImportEvent::Finished(summary) => {
                 telling.finished(&summary, refused.path());
-                return Ok(summary);
+                return Ok((summary, refused_names));
             }
         }
     }

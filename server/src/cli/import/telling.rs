@@ -118,9 +118,12 @@ impl Telling {
         }
     }
 
+    pub fn name(&self, line: u64) -> Option<String> {
+        line.checked_sub(1).and_then(|index| self.names.get(index as usize)).cloned()
+    }
+
     fn place(&self, line: u64) -> String {
-        let name = line.checked_sub(1).and_then(|index| self.names.get(index as usize));
-        name.cloned().unwrap_or_else(|| format!("line {line}"))
+        self.name(line).unwrap_or_else(|| format!("line {line}"))
     }
 
     pub fn say(&self, line: &str) {

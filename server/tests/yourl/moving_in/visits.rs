@@ -131,6 +131,28 @@ fn visits_go_only_to_the_link_that_came_from_their_short_url() {
 }
 
 #[test]
+fn a_refused_twin_with_the_same_destination_and_date_keeps_its_visits_for_its_own_link() {
+    let mut twin = visited("z1", 7);
+    twin.fields["domain"] = "go.example.org".into();
+    twin.fields["shortUrl"] = "https://go.example.org/z1".into();
+    let old = OldServer::shlink(vec![twin, visited("z1", 2)]);
+    let moving = Move::out_of("shlink", &old);
+    let clicks_on = |host: &str| {
+        let short_url = format!("https://{host}/z1");
+        let link = moving.links().into_iter().find(|link| link["short_url"] == short_url);
+        link.and_then(|link| link["click_count"].as_u64())
+    };
+
+    let told = moving.deployment.run(&moving.arguments()).stdout;
+    assert_has(&told, "go.example.org/z1: No link here was imported from it");
+    assert_eq!(["s.example", "go.example.org"].map(clicks_on), [Some(2), None]);
+
+    moving.deployment.run(&["domain", "add", "go.example.org"]).ok();
+    assert_has(&moving.import(&[]), "Imported 7 visits.");
+    assert_eq!(["s.example", "go.example.org"].map(clicks_on), [Some(2), Some(7)]);
+}
+
+#[test]
 fn an_import_that_is_killed_is_finished_by_the_next_with_exact_counts() {
     let mut busy = visited("busy", 3300);
     busy.visit(4000, "2022-08-09T10:11:12+00:00");

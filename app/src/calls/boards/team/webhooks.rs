@@ -1,8 +1,8 @@
 //! A workspace's webhooks, and the recent deliveries of each.
 
 use model::{
-    Change, Delivery, NewWebhook, Webhook, WebhookEvent, WebhookFormat, WebhookPatch, count,
-    limits, with_parameter,
+    Change, Delivery, NewWebhook, Problem, ProblemCode, Webhook, WebhookEvent, WebhookFormat,
+    WebhookPatch, count, limits, with_parameter,
 };
 use service::{Member, Result, Service, WebhookOwner};
 
@@ -47,21 +47,23 @@ pub async fn act(service: &Service, caller: &Member, sent: Sent<'_>) -> Result<O
     let switch = |is_on| WebhookPatch { is_active: Some(is_on), ..WebhookPatch::default() };
     Ok(match sent.verb {
         ADD => with_secret("Webhook added.", hooks.create(owner, settings(sent)).await?),
-        SAVE => {
-            let NewWebhook { url, events, format, tag } = settings(sent);
-            let patch = WebhookPatch {
-                url: Some(url),
-                events: Some(events),
-                format,
-                tag: Change::To(tag),
-                is_active: None,
-            };
-            hooks.edit(owner, id, patch).await.map(|_| "Webhook saved")?.into()
-        }
-        TEST => outcome("The test", hooks.send_test(owner, id).await?),
+        SAVE => hooks.edit(owner, id, changes(sent)?).await.map(|_| "Webhook saved")?.into(),
+        TEST => match hooks.send_test(owner, id).await?.error {
+            None => "The test was delivered".into(),
+            Some(error) => {
+                return Err(Problem::new(
+                    ProblemCode::InvalidInput,
+                    format!("The test was not delivered. {error}"),
+                )
+                .into());
+            }
+        },
         RESEND => {
             let (id, delivery) = id.split_once(' ').ok_or_else(no_such_form)?;
-            outcome("The message", hooks.resend(owner, id, delivery).await?)
+            match hooks.resend(owner, id, delivery).await?.error {
+                None => "The message was delivered".into(),
+                Some(error) => Outcome::error(format!("The message was not delivered. {error}")),
+            }
         }
         ROTATE => with_secret(
             "The old secret signs too, for 24 hours.",
@@ -108,7 +110,27 @@ fn settings(sent: Sent<'_>) -> NewWebhook {
     }
 }
 
+/// Only what differs from the form as it was shown, so that an old page undoes no newer change.
+fn changes(sent: Sent<'_>) -> Result<WebhookPatch> {
+    let was: NewWebhook = serde_json::from_str(sent.text("was")).map_err(|_| no_such_form())?;
+    let NewWebhook { url, events, format, tag } = settings(sent);
+    Ok(WebhookPatch {
+        url: (url != was.url).then_some(url),
+        events: (events != was.events).then_some(events),
+        format: format.filter(|_| format != was.format),
+        tag: if tag == was.tag { Change::Keep } else { Change::To(tag) },
+        is_active: None,
+    })
+}
+
+fn test_form(hook: &Webhook) -> Form {
+    let about = "It has the type webhook.test, and is not retried. The answer may take 10 seconds.";
+    Form::new(TEST, &hook.id, "Send test").asking(format!("Send a test to {}", name(hook)), about)
+}
+
 fn with_fields(form: Form, hook: &NewWebhook) -> Form {
+    let form =
+        form.with(Input::new("hidden", "was", "").holding(serde_json::json!(hook).to_string()));
     let form = form.with(Input::new("text", "url", "URL").holding(&hook.url).required());
     let form = WebhookEvent::ALL.into_iter().fold(form, |form, event| {
         let label = match event {
@@ -136,19 +158,18 @@ fn with_secret(text: &str, hook: Webhook) -> Outcome {
 }
 
 fn secret_label(hook: &Webhook) -> String {
-    format!("Secret for {} ({})", name(hook), &hook.id[..6])
+    format!("Secret for {}", name(hook))
 }
 
-/// Its host. The rest of its URL can be long, and can be a secret.
+/// Its host and the end of its path, which is what tells two of Slack's apart.
 fn name(hook: &Webhook) -> String {
-    let authority = hook.url.split('/').nth(2).unwrap_or_default();
-    authority.rsplit('@').next().unwrap_or_default().to_owned()
-}
-
-fn outcome(what: &str, delivery: Delivery) -> Outcome {
-    match delivery.error {
-        None => format!("{what} was delivered").into(),
-        Some(error) => Outcome::error(format!("{what} was not delivered. {error}")),
+    let mut parts = hook.url.splitn(4, '/').skip(2);
+    let host = parts.next().and_then(|it| it.rsplit('@').next()).unwrap_or_default();
+    match parts.next().unwrap_or_default() {
+        "" => host.into(),
+        // A stored URL is ASCII.
+        path if path.len() > 20 => format!("{host}/…{}", &path[path.len() - 8..]),
+        path => format!("{host}/{path}"),
     }
 }
 
@@ -185,11 +206,14 @@ fn row(hook: Webhook) -> Row {
         } else {
             Some("Off".into())
         },
-        lines: [url.clone(), format!("{names}{scope}")].into_iter().chain(hook.why_off).collect(),
+        lines: [url.clone(), format!("{names}{scope}")]
+            .into_iter()
+            .chain(hook.why_off.clone())
+            .collect(),
         note: if failing_since.is_some() { "It began to fail" } else { "Added" }.into(),
         time: failing_since.or(Some(hook.created_at)),
         forms: vec![
-            Form::new(TEST, id, "Send test"),
+            test_form(&hook),
             with_fields(edit, &NewWebhook { url, events, format: Some(format), tag }),
             rotate,
             switch,
@@ -206,7 +230,12 @@ async fn deliveries(service: &Service, owner: &WebhookOwner, id: &str) -> Result
     let row = |it: Delivery| Row {
         forms: vec![Form::new(RESEND, format!("{id} {}", it.id), "Resend")],
         title: if it.subject.is_empty() { it.kind } else { format!("{}: {}", it.kind, it.subject) },
-        badges: it.error.is_none().then(|| "Delivered".into()).into_iter().collect(),
+        badges: it
+            .status
+            .filter(|_| it.error.is_none())
+            .map(|status| format!("Delivered: {status}"))
+            .into_iter()
+            .collect(),
         alarm: it.error.is_some().then(|| "Failed".into()),
         lines: it.error.into_iter().collect(),
         note: format!(
@@ -231,7 +260,7 @@ async fn deliveries(service: &Service, owner: &WebhookOwner, id: &str) -> Result
             name(&hook)
         ),
         see_also: Some((paths::page(paths::WEBHOOKS), "All webhooks".into())),
-        forms: vec![Form::new(TEST, id, "Send test")],
+        forms: vec![test_form(&hook)],
         rows: service.webhooks.deliveries(owner, id).await?.into_iter().map(row).collect(),
         empty: format!("Nothing was sent in the last {} days.", limits::DELIVERY_DAYS),
         ..Board::default()

@@ -17,7 +17,7 @@ use crate::{
     context::Context,
     links::{
         codes::{Codes, FreeCode},
-        events::{LinkEvents, PlannedWrite},
+        events::{LinkEvents, PlannedMessages, PlannedWrite},
         indexes::{Backlog, Indexes, Intent, WRITES_AT_ONCE},
         quota::Quotas,
         validate::Draft,
@@ -266,30 +266,30 @@ impl GroupWriter {
     }
 
     async fn claim_all(&self, caller: &Editor, attempts: &mut [Attempt]) -> Vec<Claim> {
-        let has_messages = match self.save_intents(attempts).await {
-            Ok(has_messages) => has_messages,
+        let messages = match self.save_intents(attempts).await {
+            Ok(messages) => messages,
             Err(error) => return attempts.iter().map(|_| Claim::Failed(error.clone())).collect(),
         };
         let claims: Vec<_> = attempts.iter().map(|attempt| self.claim(caller, attempt)).collect();
-        let claims = stream::iter(claims).buffered(WRITES_AT_ONCE).collect().await;
-        if has_messages {
-            self.link_events.happened.notify_one();
-        }
+        let claims: Vec<_> = stream::iter(claims).buffered(WRITES_AT_ONCE).collect().await;
+        let failed = attempts
+            .iter()
+            .zip(&claims)
+            .filter(|(_, it)| matches!(it, Claim::Lost | Claim::Failed(_)));
+        self.link_events.after(messages, failed.map(|(attempt, _)| attempt.nonce).collect()).await;
         claims
     }
 
-    /// With any messages for webhooks. Says whether there were some.
-    async fn save_intents(&self, attempts: &mut [Attempt]) -> Result<bool> {
+    async fn save_intents(&self, attempts: &mut [Attempt]) -> Result<PlannedMessages> {
         let mut writes: Vec<_> = attempts.iter_mut().map(|attempt| attempt.intent.save()).collect();
         let planned = attempts.iter().map(|it| PlannedWrite {
             before: None,
             after: &it.record,
             nonce: it.nonce,
         });
-        writes.extend(self.link_events.before(planned.collect()).await?);
-        let has_messages = writes.len() > attempts.len();
+        let messages = self.link_events.before(planned.collect(), &mut writes).await?;
         self.store.write_all(writes).await?;
-        Ok(has_messages)
+        Ok(messages)
     }
 
     async fn claim(&self, caller: &Editor, attempt: &Attempt) -> Claim {

@@ -299,9 +299,7 @@ impl LinkUpdater {
         let planned = all.iter().zip(&nonces).map(|(Revising { before, after, .. }, &nonce)| {
             PlannedWrite { before: Some(before), after, nonce }
         });
-        let messages = self.link_events.before(planned.collect()).await?;
-        let has_messages = !messages.is_empty();
-        writes.extend(messages);
+        let messages = self.link_events.before(planned.collect(), &mut writes).await?;
         writes.sort_by(|a, b| (a.table, &a.key).cmp(&(b.table, &b.key)));
         self.store.write_all(writes).await?;
 
@@ -310,14 +308,13 @@ impl LinkUpdater {
                 || self.stored_links.write(&after, Some((row, before)), nonce).await?;
             Ok::<_, Error>(is_in.then_some(after))
         };
-        let writes: Vec<_> = all.into_iter().zip(nonces).map(write).collect();
+        let writes: Vec<_> = all.into_iter().zip(nonces.clone()).map(write).collect();
         let written: Vec<_> = stream::iter(writes).buffered(WRITES_AT_ONCE).collect().await;
         let landed = written.iter().zip(intents);
         let landed = landed.filter_map(|(after, intent)| after.as_ref().ok()?.as_ref().zip(intent));
         self.indexes.follow_up(landed.collect(), backlog).await;
-        if has_messages {
-            self.link_events.happened.notify_one();
-        }
+        let lost = written.iter().zip(nonces).filter(|(it, _)| matches!(it, Ok(None)));
+        self.link_events.after(messages, lost.map(|(_, nonce)| nonce).collect()).await;
         written.into_iter().collect()
     }
 }

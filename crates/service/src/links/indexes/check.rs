@@ -9,7 +9,7 @@ use std::{
 use store::{Cell, Change, KeyRange, Row, Store, Table, Write};
 use use_case::use_case;
 
-use super::{Indexes, derived_rows, groups::complete_key, listing_rows};
+use super::{Indexes, changes::index_changes, derived_rows, groups::complete_key, listing_rows};
 use crate::{
     Result,
     roles::Operator,
@@ -75,6 +75,9 @@ impl Indexes {
                 for fault in faults {
                     for write in fault.repair.iter().filter(|_| repair) {
                         store.write(write.clone()).await?;
+                        store
+                            .write_all(index_changes(&self.context, std::slice::from_ref(write)))
+                            .await?;
                     }
                     found(&fault);
                 }

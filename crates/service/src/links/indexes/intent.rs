@@ -160,6 +160,7 @@ impl Indexes {
             writes.extend(rows(link));
             consume_budget().await;
         }
+        self.add_hints(links, &mut writes);
         self.store.write_all(without_repeats(writes)).await?;
         if let Some(backlog) = backlog {
             backlog.add(unwritten);

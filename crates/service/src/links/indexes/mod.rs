@@ -1,6 +1,7 @@
 //! The rows that follow from a link's row in `urls`.
 
 mod backlog;
+mod changes;
 mod check;
 mod groups;
 mod intent;
@@ -16,6 +17,7 @@ pub use self::check::Disagreement;
 use self::search_text::folded_text;
 pub(crate) use self::{
     backlog::Backlog,
+    changes::{INDEX_CHANGE_HOURS, changed_since},
     groups::{IMAGE, group_values, groups_left},
     intent::{Intent, WRITES_AT_ONCE},
     search_text::{FOLDED, search_form, without_accents, without_case},
@@ -133,11 +135,20 @@ impl Indexes {
     pub(crate) async fn write_derived(&self, record: &Record, former: Option<&str>) -> Result<()> {
         let mut writes = derived_rows(record);
         writes.extend(destination_left(record, former));
+        self.add_hints(&[record], &mut writes);
         self.store.write_all(writes).await?;
         if record.details.is_none() {
             self.erase_traces(&record.link, former).await?;
         }
         Ok(())
+    }
+
+    /// Adds what spares a search, and the order by clicks, reading every link.
+    fn add_hints(&self, links: &[&Record], writes: &mut Vec<Write>) {
+        writes.extend(changes::index_changes(&self.context, writes));
+        writes.extend(links.iter().filter_map(|Record { link, details, .. }| {
+            clicks::most_clicked::row(link.owner, link.id, details.as_ref()?.earlier_clicks)
+        }));
     }
 
     /// Removes what a deleted link leaves, apart from its index row.

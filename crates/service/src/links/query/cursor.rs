@@ -33,6 +33,10 @@ impl Place {
         Self { rank: turned(figure, order), position }
     }
 
+    pub fn has_more_clicks_than(&self, clicks: u64) -> bool {
+        self.rank < turned(clicks, Order::Clicks)
+    }
+
     pub fn index_key(&self, owner: WorkspaceId) -> String {
         format!("{owner}#{}", self.position)
     }
@@ -124,7 +128,7 @@ mod tests {
         ) {
             let orders = [Order::Newest, Order::Clicks, Order::LeastClicked, Order::LastClicked];
             let (key, own) = (index_key(millis, &code), orders[own]);
-            let counts = LinkCounts { clicks, last_click: Timestamp::from_millisecond(millis).ok(), recent: Vec::new() };
+            let counts = LinkCounts { is_erased: false, clicks, last_click: Timestamp::from_millisecond(millis).ok(), recent: Vec::new() };
             let cursor = Cursor { place: Place::of(&key, own, (own != Order::Newest).then_some(counts)), is_backward };
             prop_assert_eq!(cursor.place.index_key(OWNER), key);
             for order in orders {

@@ -134,6 +134,18 @@ impl Filter {
         })
     }
 
+    /// Whether a row can pass only by its text.
+    pub(super) fn has_words(&self) -> bool {
+        !self.words.is_empty() && self.job.is_none()
+    }
+
+    /// Whether a row might pass, given a test of what its text might contain.
+    pub(super) fn may_match(&self, may_contain: impl Fn(&str) -> bool) -> bool {
+        (self.words.iter()).all(|(word, url)| {
+            may_contain(word) || url.as_ref().is_some_and(|url| may_contain(&url.code))
+        })
+    }
+
     /// For a link that has changed since it passed.
     pub fn still_passes(&mut self, record: &Record) -> bool {
         let write = index_row(record);
@@ -181,12 +193,7 @@ impl Filter {
             return Ok(false);
         }
         if !self.words.is_empty() {
-            self.text.clear();
-            self.text.extend(SEARCHED.into_iter().flat_map(|column| [text_of(column), "\n"]));
-            self.text.make_ascii_lowercase();
-            if !self.text.is_ascii() {
-                self.text = without_accents(&self.text);
-            }
+            searched_text(row, &mut self.text);
         }
         for (_, url) in self.words.iter().filter(|(word, _)| !self.text.contains(word)) {
             // The text has every code, so few rows need decoding.
@@ -227,6 +234,17 @@ impl Filter {
             Some(LinkState::Active) if wanted == LinkState::UsedUp => record.max_clicks().is_some(),
             state => state == Some(wanted),
         })
+    }
+}
+
+/// Replaces `text` with what a search looks through in an index row.
+pub(super) fn searched_text(row: &Row, text: &mut String) {
+    text.clear();
+    let text_of = |column| str::from_utf8(row.bytes(column)).unwrap_or_default();
+    text.extend(SEARCHED.into_iter().flat_map(|column| [text_of(column), "\n"]));
+    text.make_ascii_lowercase();
+    if !text.is_ascii() {
+        *text = without_accents(text);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use clicks::LinkCounts;
 use model::{LinkPage, LinkQuery, Order, WorkspaceId};
 use store::{KeyRange, Row};
 use use_case::use_case;
@@ -10,6 +11,7 @@ use super::{
     LinkFinder,
     cursor::{Cursor, Place},
     filter::Filter,
+    scan::MANY_LINKS,
 };
 use crate::{Result, paging::page_size, roles::Member, stored_link::Record};
 
@@ -50,8 +52,8 @@ impl LinkFinder {
 
     /// The `count` rows that are nearest to a cursor on its side, or the first ones.
     ///
-    /// The store reads only forward, so going back reads from the start. An order by clicks reads
-    /// the whole index and its counts: no order is stored that each click would upset.
+    /// The store reads only forward, so going back reads from the start. An order by counts reads
+    /// the whole index and its counts, unless the most clicked links settle it.
     pub(super) async fn beside(
         &self,
         cursor: Option<&Cursor>,
@@ -61,8 +63,15 @@ impl LinkFinder {
         count: usize,
     ) -> Result<BTreeMap<Place, Row>> {
         let is_backward = cursor.is_some_and(|cursor| cursor.is_backward);
-        let mut nearest = BTreeMap::new();
+        let mut nearest = Nearest { cursor: cursor.cloned(), order, count, rows: BTreeMap::new() };
         for &owner in owners {
+            if order == Order::Clicks
+                && let Some(settled) =
+                    self.offer_most_clicked(owner, filter, nearest.clone()).await?
+            {
+                nearest = settled;
+                continue;
+            }
             let mut range = KeyRange::under(owner);
             match cursor.filter(|_| order == Order::Newest).map(|it| it.place.index_key(owner)) {
                 Some(key) if is_backward => range.end = Some(key),
@@ -77,22 +86,50 @@ impl LinkFinder {
             {
                 found += rows.len();
                 let counted = if order == Order::Newest { &[] } else { &rows[..] };
-                let mut counts = self.counts_of(counted).await?.into_iter();
-                for row in rows {
-                    let place = Place::of(&row.key, order, counts.next());
-                    if cursor.is_none_or(|cursor| cursor.leads_to(&place)) {
-                        nearest.insert(place, row);
-                    }
-                    if nearest.len() > count {
-                        if is_backward {
-                            nearest.pop_first()
-                        } else {
-                            nearest.pop_last()
-                        };
-                    }
-                }
+                nearest.offer(self.counts_of(counted).await?, rows);
+            }
+            if order == Order::Clicks && scan.rows_read >= MANY_LINKS {
+                self.complete_most_clicked(owner).await?;
             }
         }
-        Ok(nearest)
+        Ok(nearest.rows)
+    }
+}
+
+/// The rows that are nearest to a cursor, among those offered so far.
+#[derive(Clone)]
+pub(super) struct Nearest {
+    cursor: Option<Cursor>,
+    order: Order,
+    count: usize,
+    rows: BTreeMap<Place, Row>,
+}
+
+impl Nearest {
+    /// The newest first needs no counts.
+    pub fn offer(&mut self, counts: Vec<LinkCounts>, rows: Vec<Row>) {
+        let mut counts = counts.into_iter();
+        for row in rows {
+            let place = Place::of(&row.key, self.order, counts.next());
+            if self.cursor.as_ref().is_none_or(|cursor| cursor.leads_to(&place)) {
+                self.rows.insert(place, row);
+            }
+            if self.rows.len() > self.count {
+                match self.backward_from() {
+                    Some(_) => self.rows.pop_first(),
+                    None => self.rows.pop_last(),
+                };
+            }
+        }
+    }
+
+    /// In the order by clicks: whether no link with this many, or fewer, could get in.
+    pub fn is_closed_to(&self, clicks: u64) -> bool {
+        let last = self.rows.keys().next_back().filter(|_| self.rows.len() == self.count);
+        self.backward_from().or(last).is_some_and(|place| place.has_more_clicks_than(clicks))
+    }
+
+    fn backward_from(&self) -> Option<&Place> {
+        self.cursor.as_ref().filter(|it| it.is_backward).map(|it| &it.place)
     }
 }

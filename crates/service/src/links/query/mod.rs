@@ -5,7 +5,9 @@ mod cursor;
 mod filter;
 mod history;
 mod list;
+mod most_clicked;
 mod numbered;
+mod outline;
 mod scan;
 
 use std::{collections::HashMap, sync::Arc};
@@ -19,6 +21,7 @@ pub use self::numbered::Rank;
 pub(crate) use self::{
     filter::Filter,
     history::{history_key, keep_in_history},
+    outline::Outlines,
 };
 use crate::{
     Result,
@@ -38,6 +41,7 @@ pub struct LinkFinder {
     pub(crate) users: Arc<Users>,
     pub(crate) stored_links: Arc<StoredLinks>,
     pub(crate) policies: Arc<Policies>,
+    pub(crate) outlines: Outlines,
 }
 
 impl LinkFinder {

@@ -1,6 +1,6 @@
 //! Reads the rows of the index that pass a filter.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use model::{LinkCount, LinkId, LinkQuery, LinkState, Problem, WorkspaceId, limits};
 use store::{KeyRange, Pages, Row, Table, boxed};
@@ -14,9 +14,18 @@ use crate::{
     users::Email,
 };
 
+/// A list that reads this many rows has something made that will spare it that.
+pub(super) const MANY_LINKS: usize = 2000;
+
 pub struct IndexScan<'a> {
     finder: &'a LinkFinder,
-    pages: Pages,
+    /// The range to read, until reading begins.
+    whole: Option<KeyRange>,
+    /// The part of it that is being read, and those to come.
+    pages: Option<Pages>,
+    parts: VecDeque<KeyRange>,
+    /// The owner whose links are being searched with no outline.
+    without_outline: Option<WorkspaceId>,
     /// The keys that are still to be read, where the filter names its links.
     named: Option<Vec<String>>,
     filter: Filter,
@@ -84,10 +93,12 @@ impl LinkFinder {
         let is_inside =
             |key: &String| *key >= range.start && range.end.as_ref().is_none_or(|end| key < end);
         let named = filter.only.take().map(|keys| keys.into_iter().filter(is_inside).collect());
-        let pages = self.store.pages(Table::UserUrls, range, first);
         IndexScan {
             finder: self,
-            pages,
+            whole: Some(range),
+            pages: None,
+            parts: VecDeque::new(),
+            without_outline: None,
             named,
             filter,
             size: first,
@@ -113,6 +124,9 @@ impl IndexScan<'_> {
     pub async fn next(&mut self) -> Result<Option<Vec<Row>>> {
         let Some(rows) = self.read().await? else { return Ok(None) };
         self.rows_read += rows.len();
+        if let Some(owner) = self.without_outline.take_if(|_| self.rows_read >= MANY_LINKS) {
+            self.finder.outlines.make(owner);
+        }
         self.last_key = rows.last().map(|row| row.key.clone()).unwrap_or_default();
         let mut passed = Vec::new();
         for row in rows {
@@ -140,15 +154,48 @@ impl IndexScan<'_> {
 
     async fn read(&mut self) -> Result<Option<Vec<Row>>> {
         let Some(keys) = self.named.as_mut().map(std::mem::take) else {
-            let rows = self.pages.next().await?;
-            self.size = self.size.saturating_mul(4);
-            self.pages.resize(self.size);
-            return Ok(rows);
+            return self.read_range().await;
         };
         let mut rows =
             Vec::from_iter(self.finder.store.get_many(Table::UserUrls, keys).await?.into_values());
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
+    }
+
+    async fn read_range(&mut self) -> Result<Option<Vec<Row>>> {
+        if let Some(whole) = self.whole.take() {
+            self.parts = self.parts_of(whole).await?;
+        }
+        loop {
+            if let Some(pages) = &mut self.pages
+                && let Some(rows) = pages.next().await?
+            {
+                self.size = self.size.saturating_mul(4);
+                pages.resize(self.size);
+                return Ok(Some(rows));
+            }
+            let Some(part) = self.parts.pop_front() else { return Ok(None) };
+            self.pages = Some(self.finder.store.pages(Table::UserUrls, part, self.size));
+        }
+    }
+
+    /// Those that may hold the filter's words.
+    async fn parts_of(&mut self, whole: KeyRange) -> Result<VecDeque<KeyRange>> {
+        let owner = whole.start.split('#').next().and_then(|it| it.parse().ok());
+        let is_within =
+            |owner: &WorkspaceId| whole.end.is_some() && whole.end <= KeyRange::under(owner).end;
+        let Some(owner) = owner.filter(|it| self.filter.has_words() && is_within(it)) else {
+            return Ok([whole].into());
+        };
+        let Some(parts) = self.finder.outlines.narrow(owner, &self.filter).await? else {
+            self.without_outline = Some(owner);
+            return Ok([whole].into());
+        };
+        let within = |it: KeyRange| KeyRange {
+            start: it.start.max(whole.start.clone()),
+            end: it.end.min(whole.end.clone()),
+        };
+        Ok(parts.into_iter().map(within).collect())
     }
 
     fn keep(&self, rows: &mut Vec<Row>, passes: impl Fn(usize, &Row) -> bool) {

@@ -216,7 +216,7 @@ impl Report {
     }
 }
 
-fn on_disk(bytes: impl AsRef<[u8]>) -> File {
+pub fn on_disk(bytes: impl AsRef<[u8]>) -> File {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     file

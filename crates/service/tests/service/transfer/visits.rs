@@ -37,6 +37,7 @@ impl Home {
             host: "s.example.net".into(),
             long_url: "https://example.com/menu".into(),
             created_at: "2020-01-02T03:04:05Z".parse().unwrap(),
+            is_refused: false,
         };
         let mut link = import.find(&old).await?.unwrap();
         let at: Timestamp = "2021-03-04T05:06:07Z".parse().unwrap();

@@ -133,6 +133,30 @@ async fn an_edit_is_told_once_it_has_landed_and_not_for_a_try_that_lost_its_race
 }
 
 #[tokio::test]
+async fn many_edits_at_once_are_told_as_one_event_for_each_version() {
+    let (world, ann, receiver, _) = hooked().await;
+    world.alias(&ann, "menu").await.unwrap();
+    let edits = (0..50).map(|n| world.edit(&ann, "menu", json!({ "note": n.to_string() })));
+    futures::future::try_join_all(edits).await.unwrap();
+    let versions = world
+        .deliver(&receiver)
+        .await
+        .into_iter()
+        .map(|it| it.json()["data"]["version"].as_u64().unwrap());
+    assert_eq!(Vec::from_iter(versions), Vec::from_iter(1..=51));
+}
+
+#[tokio::test]
+async fn a_click_is_told_even_if_an_outage_has_left_its_link_out_of_the_index() {
+    let (world, ann, receiver, _) = hooked().await;
+    world.fail(Kind::Write, Table::LinkIds);
+    world.alias(&ann, "menu").await.unwrap();
+    world.heal();
+    world.click(&[("menu", 2)]).await;
+    assert_eq!(clicks_in(&world.deliver(&receiver).await[1..]), [2]);
+}
+
+#[tokio::test]
 async fn clicks_come_in_thousands_each_as_the_export_has_it() {
     let (world, ann, receiver, _) = hooked().await;
     world.alias(&ann, "menu").await.unwrap();

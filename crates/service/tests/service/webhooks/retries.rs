@@ -131,6 +131,10 @@ async fn a_backlog_that_passes_its_bound_switches_the_webhook_off_and_is_erased_
         world.rows(Table::WebhookOutbox).await.iter().map(|row| row.bytes("value").len()).sum();
     assert!((5000..6500).contains(&waiting), "{waiting}");
 
+    world.wait(1);
+    world.edit_hook(&ann, &id, json!({ "is_active": true })).await.unwrap();
+    assert_eq!(world.deliver(&receiver).await.len(), 1, "it can be switched on while it is full");
+
     world.wait(8 * 24 * 3600);
     world.service.clean_up.run_if_due().await.unwrap();
     assert_eq!(

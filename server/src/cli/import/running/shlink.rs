@@ -134,7 +134,7 @@ impl ShortUrl {
         Ok(peer.find::<Answer>(&self.path("visits"), &query).await?.map(|answer| answer.visits))
     }
 
-    pub fn as_old_link(&self) -> OldLink {
+    pub fn as_old_link(&self, is_refused: bool) -> OldLink {
         let url = Url::parse(&self.short_url).ok();
         OldLink {
             // Not the short URL, which changes with Shlink's default domain.
@@ -143,6 +143,7 @@ impl ShortUrl {
             host: url.as_ref().and_then(Url::host_str).unwrap_or_default().to_owned(),
             long_url: self.long_url.clone(),
             created_at: self.date_created,
+            is_refused,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Brings in each link's visits from Shlink, from where the last import left off.
 
 use std::{
+    collections::HashSet,
     fs::File,
     io::{BufRead, BufReader},
 };
@@ -29,12 +30,18 @@ pub struct Visits {
 }
 
 impl Visits {
-    pub async fn bring_in(mut self, mut import: VisitImport, dry_run: bool) -> Result<()> {
+    /// `refused` has the short URLs whose rows were refused.
+    pub async fn bring_in(
+        mut self,
+        mut import: VisitImport,
+        refused: &HashSet<String>,
+        dry_run: bool,
+    ) -> Result<()> {
         let telling = Telling::counting("visits");
         let (mut done, mut new) = (0, 0);
         for line in BufReader::new(self.links.try_clone()?).lines() {
             let old: ShortUrl = serde_json::from_str(&line?)?;
-            match import.find(&old.as_old_link()).await? {
+            match import.find(&old.as_old_link(refused.contains(&old.short_url))).await? {
                 found if dry_run => {
                     new += old.visits.saturating_sub(found.map_or(0, |link| link.mark().visits));
                 }
