@@ -94,7 +94,7 @@ fn hydration_script(assets: &str) -> String {
              await Promise.all(chunks[module].map(async (file) => (await get(file)).blob()));\
          }};\
          if (page) preload().catch(() => {{}});\
-         const wasm = await get('app_bg.wasm').catch(() => {{}});\
+         const wasm = await fetch('{assets}/app_bg.wasm').catch(() => {{}});\
          if (wasm) await start({{ module_or_path: wasm }});\
          const isLoaded = wasm && (!page || await app[page]());\
          if (isLoaded && !document.documentElement.dataset.outdated) app.hydrate();"

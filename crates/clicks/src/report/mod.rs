@@ -86,8 +86,6 @@ pub struct Report {
 /// What a list shows of one link's clicks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkCounts {
-    /// Its link has been deleted.
-    pub is_erased: bool,
     pub clicks: u64,
     pub last_click: Option<Timestamp>,
     /// Clicks on each of the latest UTC days, today last.
@@ -96,12 +94,7 @@ pub struct LinkCounts {
 
 impl Default for LinkCounts {
     fn default() -> Self {
-        Self {
-            is_erased: false,
-            clicks: 0,
-            last_click: None,
-            recent: vec![0; RECENT_DAYS as usize],
-        }
+        Self { clicks: 0, last_click: None, recent: vec![0; RECENT_DAYS as usize] }
     }
 }
 
@@ -127,12 +120,21 @@ impl Reports {
             let on = |ago| totals.recent.get(&Day(today.saturating_sub(ago))).copied();
             Ok(LinkCounts {
                 clicks: totals.clicks,
-                is_erased: totals.state != summary::ErasureState::Counted,
                 last_click: totals.last_click.and_then(|at| Timestamp::from_millisecond(at).ok()),
                 recent: (0..RECENT_DAYS).rev().map(|ago| on(ago).unwrap_or(0)).collect(),
             })
         };
         keys.iter().map(counts).collect()
+    }
+
+    /// Whether each link's clicks have been erased, in the same order.
+    #[boxed]
+    pub async fn erased(&self, links: &[LinkId]) -> Result<Vec<bool>> {
+        let keys: Vec<_> = links.iter().map(LinkId::to_string).collect();
+        let rows = self.store.get_many(Table::LinkTotals, keys.clone()).await?;
+        let is_erased =
+            |key| Ok(summary::Totals::read(rows.get(key))?.state != summary::ErasureState::Counted);
+        keys.iter().map(is_erased).collect()
     }
 
     /// All the clicks of each link by people and by bots, in the same order.

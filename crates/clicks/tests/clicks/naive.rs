@@ -67,7 +67,6 @@ pub fn counts(clicks: &[Click<'_>], link: LinkId, now: Timestamp) -> LinkCounts 
     let times: Vec<_> = rows.filter(|row| !row.is_bot).map(|row| row.at).collect();
     let on = |day: i64| times.iter().filter(|at| utc_day(**at) == day).count() as u64;
     LinkCounts {
-        is_erased: false,
         clicks: times.len() as u64,
         last_click: times.iter().max().copied(),
         recent: (utc_day(now) - 13..=utc_day(now)).map(on).collect(),

@@ -52,7 +52,9 @@ fn a_lost_reply_makes_one_link_and_one_charge(fleet: &Deployment) {
     let app = behind.serve(&[]);
     let user = app.user();
     // The first request to hold the destination claims the code; the column's name is in the charge.
-    let writes = [(DESTINATION, None), (DESTINATION, Some("lost-reply")), ("created_count", None)];
+    // PostgreSQL gets the link packed, which leaves the scheme out.
+    let bare = DESTINATION.trim_start_matches("https://");
+    let writes = [(bare, None), (bare, Some("lost-reply")), ("created_count", None)];
     for (made, (needle, alias)) in (1_usize..).zip(writes) {
         proxy.lose_reply_to(needle.as_bytes());
         let code = user.create(json!({ "long_url": DESTINATION, "alias": alias }));

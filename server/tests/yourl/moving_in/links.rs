@@ -117,7 +117,7 @@ fn rules_move_whole_or_are_told_of_and_an_update_brings_changes() {
     let when = |kind: &str, key: Option<&str>, value: &str| json!({ "type": kind, "matchKey": key, "matchValue": value });
     let url = |priority: u8| format!("https://example.com/rule/{priority}");
     let rule = |priority: u8, conditions: &[Value]| json!({ "priority": priority, "longUrl": url(priority), "conditions": conditions });
-    let mut link = OldLink::of_shlink("app");
+    let mut link = OldLink::of_shlink("store");
     link.rules = json!([
         rule(1, &[when("device", None, "ios"), when("language", None, "pt-BR")]),
         rule(2, &[when("device", None, "android"), when("ip-address", None, "192.0.2.0/24")]),
@@ -135,7 +135,7 @@ fn rules_move_whole_or_are_told_of_and_an_update_brings_changes() {
     let moving = Move::out_of("shlink", &old);
 
     let told = moving.import(&[]);
-    assert_has(&told, "s.example/app: Rule 2, to https://example.com/rule/2, is left out");
+    assert_has(&told, "s.example/store: Rule 2, to https://example.com/rule/2, is left out");
     assert_has(&told, "no `ip-address` condition");
     assert_has(&told, "Rule 4,");
     let to = |priority: u8| Rule { long_url: url(priority), ..Rule::default() };
@@ -145,15 +145,15 @@ fn rules_move_whole_or_are_told_of_and_an_update_brings_changes() {
         Rule { device: vec![Device::Desktop], query, ..to(3) },
         Rule { country: vec!["DE".into()], ends_at: Some(at("2030-01-01T00:00:00Z")), ..to(5) },
     ];
-    assert_eq!(moving.link("app")["rules"], json!(rules));
+    assert_eq!(moving.link("store")["rules"], json!(rules));
 
     old.data().links[0].rules = json!([]);
     old.data().links[0].fields["longUrl"] = "https://example.com/new".into();
     let refused = moving.deployment.run(&moving.arguments());
     assert_eq!(refused.status.code(), Some(1));
-    assert_has(&refused.stdout, "Refused, https://s.example/app:");
+    assert_has(&refused.stdout, "Refused, https://s.example/store:");
     assert_has(&moving.import(&["--update"]), "Updated 1 of those already here");
-    let link = moving.link("app");
+    let link = moving.link("store");
     assert_eq!(
         (&link["long_url"], &link["rules"]),
         (&json!("https://example.com/new"), &json!([]))

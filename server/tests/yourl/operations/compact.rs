@@ -10,7 +10,8 @@ use crate::harness::{DESTINATION, TestApp, assert_has};
 fn compact_gives_back_what_deletes_have_freed_but_not_beside_a_server() {
     let mut app = TestApp::embedded(&[]);
     let (cli, user) = (app.deployment.clone(), app.unlimited());
-    let large = json!({ "long_url": format!("{DESTINATION}/{}", "a".repeat(8000)) });
+    // Random, so that it does not compress.
+    let large = json!({ "long_url": format!("{DESTINATION}/{}", testkit::seeded(0).base62(8000)) });
     user.post("/api/v1/shorten/bulk", json!({ "links": vec![large; 200] })).is(200);
     user.post("/api/v1/bulk", json!({ "codes": user.codes("limit=200"), "action": "delete" }))
         .is(200);

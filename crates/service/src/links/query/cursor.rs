@@ -128,7 +128,7 @@ mod tests {
         ) {
             let orders = [Order::Newest, Order::Clicks, Order::LeastClicked, Order::LastClicked];
             let (key, own) = (index_key(millis, &code), orders[own]);
-            let counts = LinkCounts { is_erased: false, clicks, last_click: Timestamp::from_millisecond(millis).ok(), recent: Vec::new() };
+            let counts = LinkCounts {  clicks, last_click: Timestamp::from_millisecond(millis).ok(), recent: Vec::new() };
             let cursor = Cursor { place: Place::of(&key, own, (own != Order::Newest).then_some(counts)), is_backward };
             prop_assert_eq!(cursor.place.index_key(OWNER), key);
             for order in orders {

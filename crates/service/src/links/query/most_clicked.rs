@@ -67,8 +67,7 @@ impl LinkFinder {
     /// Says whether all of these links have been deleted. Any other is only late for its index.
     async fn drop_hints(&self, hints: Vec<(LinkId, String)>) -> Result<bool> {
         let (ids, keys): (Vec<_>, Vec<_>) = hints.into_iter().unzip();
-        let counts = self.reports.counts(&ids, self.context.now()).await?;
-        let erased = keys.into_iter().zip(counts).filter(|(_, counts)| counts.is_erased);
+        let erased = keys.into_iter().zip(self.reports.erased(&ids).await?).filter(|it| it.1);
         let deletes: Vec<_> =
             erased.map(|(key, _)| Write::delete(Table::MostClicked, key)).collect();
         let are_all = deletes.len() == ids.len();
