@@ -112,7 +112,7 @@ async fn a_webhook_its_backlog_and_its_log_go_with_it_its_workspace_or_its_last_
             "workspace" => {
                 assert!(account_removal.delete_workspace(ann.as_owner(), "Acme").await.unwrap())
             }
-            _ => drop(commands.remove_user(operator(), ANN, way != "user").await.unwrap()),
+            _ => commands.remove_user(operator(), ANN, way != "user").await.unwrap(),
         }
         settle(&world).await;
         for table in [Table::Webhooks, Table::WebhookOutbox, Table::WebhookLog] {
