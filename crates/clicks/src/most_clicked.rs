@@ -11,24 +11,15 @@ use crate::summary::put;
 /// A link with fewer clicks has no row.
 pub const FEWEST_CLICKS: u64 = 8;
 
-fn key(owner: WorkspaceId, link: LinkId, clicks: u64) -> Option<String> {
-    (clicks >= FEWEST_CLICKS).then(|| format!("{owner}#{:02}#{link}", clicks.leading_zeros()))
-}
-
 pub fn row(owner: WorkspaceId, link: LinkId, clicks: u64) -> Option<Write> {
-    key(owner, link, clicks).map(|key| put(Table::MostClicked, key, 1, Vec::new()))
+    let key = || format!("{owner}#{:02}#{link}", clicks.leading_zeros());
+    (clicks >= FEWEST_CLICKS).then(|| put(Table::MostClicked, key(), 1, Vec::new()))
 }
 
-/// The new row, and the delete of the old one, if a link's clicks have grown past a power of two.
-pub(crate) fn moved(
-    owner: WorkspaceId,
-    link: LinkId,
-    from: u64,
-    to: u64,
-) -> Option<(Write, Option<Write>)> {
-    let has_moved = from.leading_zeros() != to.leading_zeros();
-    let new = has_moved.then(|| row(owner, link, to))??;
-    Some((new, key(owner, link, from).map(|key| Write::delete(Table::MostClicked, key))))
+/// The row to add if a link's clicks have grown past a power of two. Its lower ones stay: a reader
+/// who has passed the new row must still come upon one.
+pub(crate) fn grown(owner: WorkspaceId, link: LinkId, from: u64, to: u64) -> Option<Write> {
+    (from.leading_zeros() != to.leading_zeros()).then(|| row(owner, link, to))?
 }
 
 /// An owner's rows, the most clicks first.

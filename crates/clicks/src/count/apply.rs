@@ -39,8 +39,6 @@ pub struct Counting {
 struct FinalWrites {
     owners: BTreeMap<(WorkspaceId, Day), Addition>,
     totals: Vec<Write>,
-    /// The deletes of the rows that links have outgrown in `most_clicked`.
-    outgrown: Vec<Write>,
 }
 
 /// A commit's work on some of its links.
@@ -91,7 +89,6 @@ impl Counting {
             writer.write_all(with_additions(store, shard, epoch, some).await?).await?;
         }
         // Last, so that whoever sees a link's new total finds its reports complete.
-        last.totals.append(&mut last.outgrown);
         writer.write_all(last.totals).await?;
         let marks = marks.into_iter().map(|mark| put(Table::CountedBatches, mark, 1, Vec::new()));
         writer.write_all(marks.collect()).await?;
@@ -148,12 +145,7 @@ impl Chunk {
                 new,
             });
         }
-        if let Some((row, outgrown)) =
-            most_clicked::moved(owner, link, clicks_before, totals.clicks)
-        {
-            self.blocks.push(row);
-            self.last.outgrown.extend(outgrown);
-        }
+        self.blocks.extend(most_clicked::grown(owner, link, clicks_before, totals.clicks));
         self.last.totals.push(totals.write(link, epoch)?);
         Ok(())
     }

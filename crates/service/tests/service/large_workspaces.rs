@@ -8,7 +8,7 @@ use model::{Link, LinkQuery};
 use serde_json::{Value, json};
 use service::{Member, Service};
 use store::{KeyRange, Table};
-use testkit::Kind;
+use testkit::{Fault, Gate, Kind};
 
 use crate::{
     transfer::on_disk,
@@ -155,4 +155,23 @@ async fn the_order_by_clicks_is_exact_in_both_directions_and_reads_only_the_most
         }
         cursor = shown.next_cursor;
     }
+}
+
+#[tokio::test]
+async fn a_link_that_climbs_while_the_order_is_read_is_not_left_out() {
+    let (world, ann) = large(|n| if n % 10 == 0 { 50_000 / (n / 10 + 1) } else { 0 }).await;
+    world.click(&[("link1", 15)]).await;
+    let by_clicks = json!({ "order": "clicks", "limit": 200 });
+    first_page(&world, &ann, by_clicks.clone()).await;
+    world.service.finish_writes().await;
+
+    let gate = Gate::new();
+    world.once(Kind::Scan, Table::MostClicked, Fault::HoldReply(gate.clone()));
+    let climb = async {
+        gate.reached().await;
+        world.click(&[("link1", 1000)]).await;
+        gate.open();
+    };
+    let ((codes, scans), ()) = tokio::join!(first_page(&world, &ann, by_clicks), climb);
+    assert_eq!((codes.iter().position(|code| code == "link1"), scans), (Some(49), 0));
 }
