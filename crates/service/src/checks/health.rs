@@ -1,5 +1,6 @@
 //! Saves what a visit found wrong with a destination.
 
+use clicks::OutboxRow;
 use http::StatusCode;
 use model::LinkId;
 use store::{Fields, Row, Table, Write};
@@ -10,6 +11,10 @@ use crate::{
     stored_link::{broken_since, is_about},
     text::digest,
 };
+
+/// Holds a finding's messages for webhooks until they are in the outbox. After a crash the next
+/// check copies them again, so a repeat has the same id and body.
+const UNTOLD: &str = "untold";
 
 /// What one visit found wrong.
 #[derive(Clone)]
@@ -53,7 +58,13 @@ impl DestinationChecks {
         let (store, now) = (self.store.patient(), self.context.stamp());
         let keys = findings.iter().map(|it| it.link.to_string()).collect();
         let rows = store.get_many(Table::LinkHealth, keys).await?;
-        let (mut writes, mut faulty, mut newly_broken) = (Vec::new(), Vec::new(), Vec::new());
+        let mut left_over = Vec::new();
+        for row in rows.values() {
+            left_over.extend(row.json::<Vec<OutboxRow>>(UNTOLD)?.into_iter().flatten());
+        }
+        store.write_all(left_over.into_iter().map(OutboxRow::write).collect()).await?;
+
+        let (mut writes, mut faults, mut newly_broken) = (Vec::new(), Vec::new(), Vec::new());
         for Finding { link: id, url, fault, .. } in findings {
             let key = id.to_string();
             let earlier = rows.get(&key);
@@ -72,12 +83,22 @@ impl DestinationChecks {
                 .text("is_broken", is_broken)
                 .text("since", since.unwrap_or(now))
                 .text("checked_at", now);
-            writes.push(fields.put(Table::LinkHealth, key, earlier.map_or(0, Row::version) + 1));
+            faults.push((id, fields, earlier.map_or(0, Row::version) + 1));
+        }
+        let mut untold = self.link_events.broken(newly_broken, now).await?;
+        let (mut faulty, mut messages, mut told) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, fields, version) in faults {
+            let (own, key) = (untold.remove(&id), id.to_string());
+            writes.push(fields.json(UNTOLD, own.as_ref()).put(Table::LinkHealth, &key, version));
+            if let Some(own) = own {
+                messages.extend(own.into_iter().map(OutboxRow::write));
+                told.push(Fields::new().text(UNTOLD, "").put(Table::LinkHealth, key, version + 1));
+            }
             faulty.push(id);
         }
-        // First, so that after a crash between the two the next check finds them again.
-        store.write_all(self.link_events.broken(newly_broken, now).await?).await?;
-        store.write_all(writes).await?;
+        for step in [writes, messages, told] {
+            store.write_all(step).await?;
+        }
 
         // A link that was deleted during its visit must leave nothing behind.
         let live = self.stored_links.by_id(faulty.clone()).await?;

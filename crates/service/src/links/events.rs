@@ -1,7 +1,8 @@
 //! Turns changes of links into messages for webhooks.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
+use clicks::OutboxRow;
 use model::{LinkId, Timestamp, WebhookEvent, WorkspaceId};
 use store::{Store, Table, Write, boxed};
 use tokio::sync::Notify;
@@ -85,20 +86,20 @@ impl LinkEvents {
         self.happened.notify_one();
     }
 
-    /// The rows to store before these links are flagged as broken, each for a reason.
+    /// The messages about links that have been found broken, each for a reason.
     #[boxed]
     pub(crate) async fn broken(
         &self,
         found: Vec<(LinkId, String)>,
         since: Timestamp,
-    ) -> Result<Vec<Write>> {
+    ) -> Result<HashMap<LinkId, Vec<OutboxRow>>> {
         let (hooks, event) = (self.subscriptions().await?, WebhookEvent::Broken);
+        let mut messages = HashMap::<_, Vec<_>>::new();
         if hooks.is_empty() {
-            return Ok(Vec::new());
+            return Ok(messages);
         }
         let mut records =
             self.stored_links.by_id(found.iter().map(|(id, _)| *id).collect()).await?;
-        let mut writes = Vec::new();
         for (record, why) in
             found.into_iter().filter_map(|(id, why)| Some((records.remove(&id)?, why)))
         {
@@ -108,10 +109,10 @@ impl LinkEvents {
                 let mut link = self.link_finder.present_counted(record.clone(), None).await?;
                 (link.broken, link.broken_since) = (Some(why.clone()), Some(since));
                 let message = Message::about_link(&self.context, it.format, event, &link);
-                writes.push(message.row_for(&it.hook).write());
+                messages.entry(link.id).or_default().push(message.row_for(&it.hook));
             }
         }
-        Ok(writes)
+        Ok(messages)
     }
 
     /// Whether a webhook needs to find this owner's links by their ids as soon as they are clicked.

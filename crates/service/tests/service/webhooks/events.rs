@@ -268,6 +268,46 @@ async fn a_broken_link_is_told_when_it_breaks_and_not_at_each_check() {
 }
 
 #[tokio::test]
+async fn wherever_a_check_dies_a_broken_link_is_told_once_or_again_with_the_same_id_and_body() {
+    let (receiver, site) = (Receiver::start().await, Site::at(OPEN).await);
+    site.set("/", Page::Status(404));
+    for writes in 0.. {
+        let settings = Settings {
+            check_destinations: true,
+            allow_private_destinations: true,
+            ..reaching_loopback()
+        };
+        let (world, ann) = World::with_ann_under(settings).await;
+        world
+            .hook(&ann, json!({ "url": receiver.url("/"), "events": ["link.broken"] }))
+            .await
+            .unwrap();
+        world.create(&ann, json!({ "long_url": site.url("/") })).await.unwrap();
+
+        let ((doomed, is_dead), mut requests) = (world.doomed_instance(writes), Vec::new());
+        for service in [&doomed, &world.service] {
+            service.checks.use_fetcher(fetcher(LIMITS));
+            if let Ok(started) = service.checks.check_now(ann.as_editor(), query(json!({}))).await {
+                let ended = async { drop(started.wait(Duration::MAX).await) };
+                let died = async {
+                    while !(std::ptr::eq(service, &doomed) && is_dead.load(Ordering::SeqCst)) {
+                        tokio::time::sleep(Duration::from_millis(5)).await;
+                    }
+                };
+                tokio::select! { () = ended => {}, () = died => {} }
+            }
+            requests.extend(world.deliver(&receiver).await);
+            world.wait(60);
+        }
+        requests.dedup();
+        assert_eq!(requests.len(), 1, "dead at write {writes}: {requests:?}");
+        if !is_dead.load(Ordering::SeqCst) {
+            break;
+        }
+    }
+}
+
+#[tokio::test]
 async fn slack_gets_a_line_in_which_users_text_is_only_text() {
     let (world, ann, receiver, id) = hooked().await;
     world.edit_hook(&ann, &id, json!({ "format": "slack" })).await.unwrap();
