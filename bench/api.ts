@@ -46,6 +46,16 @@ const IDLE_MS = 2000;
 const BETWEEN_POLLS_MS = 50;
 const LONGEST_JOB_MS = 600_000;
 
+/** An answer that is not a success. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(request: string, status: number, answer: string) {
+    super(`${request} answered ${status}: ${answer}`);
+    this.status = status;
+  }
+}
+
 export class Api {
   readonly #agent: Agent;
   readonly #url: string;
@@ -59,7 +69,7 @@ export class Api {
     this.key = key;
   }
 
-  shorten(link: { long_url: string; title?: string; rules?: object[] }): Promise<Link> {
+  shorten(link: { long_url: string; alias?: string; title?: string; rules?: object[] }): Promise<Link> {
     return this.#call("POST", "shorten", {}, link);
   }
 
@@ -99,6 +109,14 @@ export class Api {
 
   links(query: Query = {}): Promise<LinkPage> {
     return this.#call("GET", "links", query);
+  }
+
+  async *everyLink(): AsyncGenerator<Link> {
+    for (let cursor: string | null = ""; cursor !== null; ) {
+      const page: LinkPage = await this.links(cursor ? { limit: "200", cursor } : { limit: "200" });
+      yield* page.links;
+      cursor = page.next_cursor;
+    }
   }
 
   accountStats(query: Query): Promise<Stats> {
@@ -141,9 +159,8 @@ export class Api {
       write(call.on("error", reject));
     });
     const answer = await text(response);
-    if (![200, 201, 202, 204].includes(response.statusCode ?? 0)) {
-      throw new Error(`${method} ${url.href} answered ${response.statusCode}: ${answer}`);
-    }
+    const status = response.statusCode ?? 0;
+    if (![200, 201, 202, 204].includes(status)) throw new Refusal(`${method} ${url.href}`, status, answer);
     return answer;
   }
 }

@@ -19,6 +19,15 @@ const TIMEOUT_MS = 30_000;
 /** Lasts until they are counted. Fails unless each got a 302, and is counted once as a person's click. */
 export async function visitExactly(server: Server, clicks: ClickCount, visits: Visit[]): Promise<void> {
   const before = await clicks.read();
+  await visitAll(server, visits);
+  await clicks.waitFor(before + visits.length);
+  await untilIdle(server.pid);
+  const counted = (await clicks.read()) - before;
+  if (counted !== visits.length) throw new Error(`${counted} clicks were counted for ${visits.length} redirects`);
+}
+
+/** Fails unless each got a 302. */
+export async function visitAll(server: Server, visits: Visit[]): Promise<void> {
   const agent = new Agent({ keepAlive: true });
   const left = visits.values();
   const client = async () => {
@@ -32,9 +41,4 @@ export async function visitExactly(server: Server, clicks: ClickCount, visits: V
     }
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, client)).finally(() => agent.destroy());
-
-  await clicks.waitFor(before + visits.length);
-  await untilIdle(server.pid);
-  const counted = (await clicks.read()) - before;
-  if (counted !== visits.length) throw new Error(`${counted} clicks were counted for ${visits.length} redirects`);
 }

@@ -2,11 +2,12 @@
 
 import { join } from "node:path";
 
-import { startServer } from "./server.ts";
+import { type OwnServer, startServer } from "./server.ts";
 import type { Workspace } from "./workspace.ts";
 
 const EMULATOR = join(import.meta.dirname, "../scripts/emulator");
 const UNAVAILABLE = 69;
+export const BIGTABLE = "bigtable://demo-yourl/yourl-links";
 
 /** The variables that put YouRL on the emulators, or nothing if this machine lacks them. */
 export async function startEmulators(workspace: Workspace): Promise<object | undefined> {
@@ -19,14 +20,15 @@ export async function startEmulators(workspace: Workspace): Promise<object | und
       throw error;
     }
   }
-  const start = async (kind: string) => {
-    const settings = { core: undefined, hasChildren: true };
-    return new URL((await startServer(workspace, kind, EMULATOR, (port) => [kind, String(port)], settings)).url).host;
-  };
+  const start = async (kind: string) => new URL((await startEmulator(workspace, kind)).url).host;
   return {
     BIGTABLE_EMULATOR_HOST: await start("bigtable"),
     PUBSUB_EMULATOR_HOST: await start("pubsub"),
-    YOURL_STORE: "bigtable://demo-yourl/yourl-links",
+    YOURL_STORE: BIGTABLE,
     YOURL_QUEUE: "pubsub://demo-yourl/clicks",
   };
+}
+
+export function startEmulator(workspace: Workspace, kind: string): Promise<OwnServer> {
+  return startServer(workspace, kind, EMULATOR, (port) => [kind, String(port)], { core: undefined, hasChildren: true });
 }

@@ -7,9 +7,11 @@ import { agents } from "./scenarios/agents.ts";
 import { assets } from "./scenarios/assets.ts";
 import { busy } from "./scenarios/busy.ts";
 import { calls } from "./scenarios/calls.ts";
+import { counting } from "./scenarios/counting.ts";
 import { creates } from "./scenarios/creates.ts";
 import { crowd } from "./scenarios/crowd.ts";
 import { disk } from "./scenarios/disk.ts";
+import { cassandraFailover } from "./scenarios/failover.ts";
 import { groups } from "./scenarios/groups.ts";
 import { idle } from "./scenarios/idle.ts";
 import { imports, postgresImport } from "./scenarios/imports.ts";
@@ -51,7 +53,20 @@ const SHORT: Record<string, Scenario> = {
   calls,
 };
 /** These run only when named. */
-const LONG: Record<string, Scenario> = { groups, import: imports, visits, replace, search, scale, zipf, soak, postgres, "postgres-import": postgresImport };
+const LONG: Record<string, Scenario> = {
+  groups,
+  import: imports,
+  visits,
+  replace,
+  search,
+  scale,
+  zipf,
+  soak,
+  postgres,
+  "postgres-import": postgresImport,
+  counting,
+  "cassandra-failover": cassandraFailover,
+};
 
 function reportFailure(subject: string, error: unknown): void {
   console.error(`${subject}: ${error instanceof Error ? error.message : String(error)}`);

@@ -1,39 +1,33 @@
 // A new PostgreSQL with its default settings, started through `scripts/server`, and its yardstick, pgbench.
 
-import { once } from "node:events";
 import { dirname, join } from "node:path";
 
 import { cores } from "./machine.ts";
 import { freePort, HOST } from "./server.ts";
+import { startTestServer, type TestServer } from "./test-server.ts";
 import type { Workspace } from "./workspace.ts";
 import { CONNECTIONS } from "./wrk.ts";
 
-export interface Postgres {
+export interface Postgres extends TestServer {
   /** The variables that put YouRL on it. */
   env: object;
   /** Runs one of its clients on the load's core, over TCP, in a database that YouRL does not use. */
   run: (client: "pgbench" | "psql", ...args: string[]) => Promise<string>;
-  stop: () => Promise<unknown>;
 }
 
-const SERVER = join(import.meta.dirname, "../scripts/server");
 const INSTALLED = process.env.POSTGRES ?? "";
 
-/** It shares the servers' core with YouRL, as SQLite does, so that neither store has a core of its own. */
-export async function startPostgres(workspace: Workspace): Promise<Postgres> {
+/** Pinned, it shares the servers' core with YouRL, as SQLite does, so that neither store has a core of its own. */
+export async function startPostgres(workspace: Workspace, { isPinned = true } = {}): Promise<Postgres> {
   const port = String(await freePort());
   // It never runs as root, so the workspace may be closed to it. The folder that it is installed in is not.
-  const settings = { core: cores().server, env: { TMPDIR: dirname(INSTALLED) }, cleansUp: true };
-  const { child, finished } = workspace.start(SERVER, ["postgres", port], settings);
-  const url = String(await Promise.race([finished, child.stdout && once(child.stdout, "data")])).trim();
+  const settings = { core: isPinned ? cores().server : undefined, env: { TMPDIR: dirname(INSTALLED) } };
+  const server = await startTestServer(workspace, ["postgres", port], settings);
   const connection = `host=${HOST} port=${port} user=postgres dbname=postgres`;
   return {
-    env: { YOURL_STORE: url },
+    ...server,
+    env: { YOURL_STORE: server.url },
     run: (client, ...args) => workspace.start(join(INSTALLED, "bin", client), [...args, connection], { core: cores().load }).finished,
-    stop: () => {
-      child.kill("SIGTERM");
-      return Promise.allSettled([finished]);
-    },
   };
 }
 

@@ -1,4 +1,6 @@
-// Compares how long two requests take.
+// Compares how long two requests take, and waits for what takes a while.
+
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { median } from "./samples.ts";
 import { atMost, type Figure } from "./scenario.ts";
@@ -14,6 +16,8 @@ interface Comparison {
 }
 
 const WARM_UP_PAIRS = 2;
+const LONGEST_WAIT_MS = 180_000;
+const BETWEEN_CHECKS_MS = 200;
 
 /** The two take turns, so that the machine's drift falls on both alike. */
 export async function compareTimes(comparison: Comparison): Promise<Figure> {
@@ -42,4 +46,12 @@ export async function milliseconds(action: () => Promise<unknown>): Promise<numb
   const start = performance.now();
   await action();
   return performance.now() - start;
+}
+
+export async function until(what: string, isDone: () => Promise<boolean>): Promise<void> {
+  const deadline = performance.now() + LONGEST_WAIT_MS;
+  while (!(await isDone())) {
+    if (performance.now() > deadline) throw new Error(`${what} did not end in ${LONGEST_WAIT_MS / 1000} s`);
+    await sleep(BETWEEN_CHECKS_MS);
+  }
 }

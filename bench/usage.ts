@@ -5,6 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { alongside } from "./alongside.ts";
+import { sum } from "./samples.ts";
 
 export const TICKS_A_SECOND = Number(execFileSync("getconf", ["CLK_TCK"], { encoding: "utf8" }));
 
@@ -19,10 +20,22 @@ export interface Memory {
 
 /** User and system time of all its threads, ended ones included. */
 export function cpuSeconds(pid: number): number {
-  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-  // The command's name may hold spaces, so fields are counted from its closing bracket.
-  const [user, system] = stat.slice(stat.lastIndexOf(")") + 2).split(" ").slice(11, 13);
-  return (Number(user) + Number(system)) / TICKS_A_SECOND;
+  return sum(statFields(pid).slice(11, 13)) / TICKS_A_SECOND;
+}
+
+/** The same with that of its descendants, living or ended. */
+export function familyCpuSeconds(pid: number): number {
+  const processes = readdirSync("/proc").filter((name) => /^\d+$/.test(name)).flatMap((name) => {
+    try {
+      return [{ pid: Number(name), fields: statFields(Number(name)) }];
+    } catch {
+      // It has just ended, and its time has gone to its parent.
+      return [];
+    }
+  });
+  const ticks = ({ pid, fields }: (typeof processes)[number]): number =>
+    sum(fields.slice(11, 15)) + sum(processes.filter((other) => other.fields[1] === pid).map(ticks));
+  return ticks({ pid, fields: statFields(pid) }) / TICKS_A_SECOND;
 }
 
 export function memory(pid: number): Memory {
@@ -61,4 +74,10 @@ export function statusField(pid: number, field: string): string {
   const value = new RegExp(`^${field}:\\s*(.*)$`, "m").exec(status)?.[1];
   if (value === undefined) throw new Error(`/proc/${pid}/status has no ${field}`);
   return value;
+}
+
+function statFields(pid: number): number[] {
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  // The command's name may hold spaces, so fields are counted from its closing bracket.
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ").map(Number);
 }
