@@ -33,6 +33,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      # For Kafka and Cassandra, which takes no newer one.
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: 17
       - uses: google-github-actions/setup-gcloud@v3
         with:
           install_components: bigtable,cbt,pubsub-emulator

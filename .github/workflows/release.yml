@@ -22,6 +22,7 @@ jobs:
     strategy:
       matrix:
         # The binary needs a C library as new as its builder's, and that of 24.04 is too new for Debian 12.
+        # It also needs its builder's OpenSSL, which on 22.04 is 3.0.
         runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90

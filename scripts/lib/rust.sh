@@ -5,6 +5,8 @@ readonly WASM_TARGET=wasm32-unknown-unknown
 # conda-forge's compiler and its WASM library must be of one version.
 readonly CONDA_RUST_VERSION=1.96.0
 readonly CONDA_RUST=$CACHE/rust
+# Kafka, Cassandra and ClickHouse: off in a plain build, and on in packages, tests and the benchmark.
+readonly LARGE_FLEET=--features=yourl/large-fleet
 
 # Made absolute, since cargo runs from the root whatever the caller's folder.
 case ${CARGO_TARGET_DIR:=$ROOT/target} in
@@ -43,20 +45,43 @@ need_rust_linters() {
     unavailable "rustfmt or clippy is missing. Install both for the Rust toolchain on PATH."
 }
 
-# build_yourl debug|quick|release: builds the binary and points YOURL_BIN at it.
+# The Kafka client compiles librdkafka, against the system's OpenSSL.
+need_large_fleet_tools() {
+  need c++ g++
+  need make make
+  if [ "$(uname -s)" = Darwin ]; then
+    # macOS has no OpenSSL of its own, and a package must run without Homebrew's.
+    export OPENSSL_STATIC=1
+    [ -n "${OPENSSL_DIR-}" ] || brew list openssl@3 >/dev/null 2>&1 || brew install openssl@3 >&2 ||
+      unavailable "OpenSSL is missing. Install it with Homebrew, or set OPENSSL_DIR."
+    return
+  fi
+  need pkg-config pkg-config
+  pkg-config --exists openssl || { have apt-get && apt_install libssl-dev; } ||
+    unavailable "OpenSSL's headers are missing. Install them (on Debian: apt-get install libssl-dev), then try again."
+}
+
+# build_yourl debug|quick|release [OPTION_OF_CARGO...]: builds the binary and points YOURL_BIN at it.
 build_yourl() {
   local folder=$1 profile=$1
+  shift
   [ "$folder" != debug ] || profile=dev
   need_rust
   export YOURL_BIN=$CARGO_TARGET_DIR/$folder/yourl
   step "Building YouRL ($folder)"
   [ -x "$YOURL_BIN" ] || say "The first build takes some minutes; later ones are much quicker."
-  (cd "$ROOT" && cargo build --locked --profile "$profile" --package yourl)
+  (cd "$ROOT" && cargo build --locked --profile "$profile" --package yourl "$@")
+}
+
+# build_packaged_yourl debug|release: the same, with the features of a package.
+build_packaged_yourl() {
+  need_large_fleet_tools
+  build_yourl "$1" "$LARGE_FLEET"
 }
 
 # Makes YOURL_BIN an absolute path: to the caller's binary, or else to a release build.
 need_release_yourl() {
-  [ -n "${YOURL_BIN-}" ] || build_yourl release
+  [ -n "${YOURL_BIN-}" ] || build_packaged_yourl release
   have "$YOURL_BIN" || fail "YOURL_BIN is not a program: $YOURL_BIN"
   YOURL_BIN=$(realpath "$(command -v "$YOURL_BIN")")
 }
