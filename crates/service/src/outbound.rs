@@ -8,10 +8,16 @@ use url::Url;
 use crate::{Result, hosts::is_loopback};
 
 const REPLY_BYTES: usize = 1 << 20;
+/// Node and Apache close an idle connection after five seconds, and a request that is sent just
+/// then fails.
+pub const LONGEST_IDLE: Duration = Duration::from_secs(3);
 
 /// A client for the API at `url`. It follows no redirect, which would carry secrets elsewhere.
 pub fn api_client(url: &Url, timeout: Duration) -> Result<Client, String> {
-    let mut builder = Client::builder().timeout(timeout).redirect(redirect::Policy::none());
+    let mut builder = Client::builder()
+        .timeout(timeout)
+        .pool_idle_timeout(LONGEST_IDLE)
+        .redirect(redirect::Policy::none());
     if is_loopback(url) {
         builder = builder.no_proxy();
     }

@@ -36,7 +36,10 @@ impl Authority {
         email: Option<&str>,
         roots: Option<&[u8]>,
     ) -> anyhow::Result<Self> {
-        let mut client = reqwest::Client::builder().timeout(REQUEST_TIME).https_only(true);
+        let mut client = reqwest::Client::builder()
+            .timeout(REQUEST_TIME)
+            .pool_idle_timeout(service::outbound::LONGEST_IDLE)
+            .https_only(true);
         if let Some(roots) = roots {
             let roots = reqwest::Certificate::from_pem_bundle(roots)?;
             anyhow::ensure!(!roots.is_empty(), "it holds no certificate in PEM");

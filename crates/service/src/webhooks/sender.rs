@@ -18,7 +18,7 @@ use url::Url;
 use crate::{
     checks::{Network, NotPublic},
     hosts::{why_not_public, why_not_public_address},
-    outbound::{causes, describe, read_reply},
+    outbound::{LONGEST_IDLE, causes, describe, read_reply},
     stored_webhook::{Hook, Message},
 };
 
@@ -122,6 +122,7 @@ impl Sender {
                 .redirect(redirect::Policy::none())
                 .dns_resolver(self.network.clone())
                 .timeout(SEND_TIME)
+                .pool_idle_timeout(LONGEST_IDLE)
                 .user_agent(concat!("YouRL-Webhooks/", env!("CARGO_PKG_VERSION")))
                 .build()
                 .map_err(describe)

@@ -270,7 +270,12 @@ async fn with_firebase_an_invitee_must_verify_and_suspension_stops_their_id_toke
     let early = service.sign_in.with_password(ANN, PASSWORD, "", &from).await;
     assert_eq!(refusal(early).code, ProblemCode::EmailUnverified);
     let mailbox = format!("http://{}/emulator/v1/projects/demo-yourl/oobCodes", emulator.host());
-    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let http = reqwest::Client::builder()
+        .no_proxy()
+        .pool_max_idle_per_host(0)
+        .tls_certs_only([])
+        .build()
+        .unwrap();
     let mail: Value = http.get(mailbox).send().await.unwrap().json().await.unwrap();
     service
         .firebase_sign_in

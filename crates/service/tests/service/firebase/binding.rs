@@ -248,7 +248,12 @@ impl Project {
         let world = World::new(settings.clone()).await;
         let store = Store::new(world.temp.faults.clone());
         let service = Service::new(store, settings, Some(connect()), clock.clone(), world.random());
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .pool_max_idle_per_host(0)
+            .tls_certs_only([])
+            .build()
+            .unwrap();
         Self { world, service, firebase: connect(), host, http, _google: google }
     }
 
