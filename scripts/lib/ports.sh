@@ -14,6 +14,7 @@ free_ports() {
   ' "$1"
 }
 
-is_listening() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
+# is_listening PORT [ADDRESS]
+is_listening() { (exec 3<>"/dev/tcp/${2-127.0.0.1}/$1") 2>/dev/null; }
 
 is_port() { [[ $1 =~ ^[1-9][0-9]{0,4}$ ]] && [ "$1" -le 65535 ]; }

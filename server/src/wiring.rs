@@ -97,7 +97,7 @@ impl Backends {
                 self.connect()?.patient().first_version().await.context("--store")?;
             }
             // Opening it creates nothing, and fails unless it has been set up.
-            StoreChoice::Bigtable { .. } => {}
+            StoreChoice::Bigtable { .. } | StoreChoice::Cassandra(_) => {}
         }
         Ok(())
     }
@@ -118,7 +118,9 @@ impl Backends {
             }
             #[cfg(not(feature = "postgres"))]
             StoreChoice::Postgres { .. } => return Err(not_built("--store", "postgres")),
-            StoreChoice::Bigtable { .. } => Origin::Live(self.connect()?),
+            StoreChoice::Bigtable { .. } | StoreChoice::Cassandra(_) => {
+                Origin::Live(self.connect()?)
+            }
         })
     }
 
@@ -239,6 +241,13 @@ impl Backends {
             StoreChoice::Postgres { url } => Ok(Store::new(Arc::new(self.postgres(url)?))),
             #[cfg(not(feature = "postgres"))]
             StoreChoice::Postgres { .. } => Err(not_built("--store", "postgres")),
+            #[cfg(feature = "cassandra")]
+            StoreChoice::Cassandra(url) => {
+                let engine = store::Cassandra::connect(url, store::PartitionLimits::default());
+                Ok(Store::new(Arc::new(engine.context("--store")?)))
+            }
+            #[cfg(not(feature = "cassandra"))]
+            StoreChoice::Cassandra(_) => Err(not_built("--store", "cassandra")),
             StoreChoice::Sqlite => Ok(Store::new(Arc::new(self.open_sqlite()?))),
             #[cfg(feature = "bigtable")]
             StoreChoice::Bigtable { project, instance } => {
@@ -317,12 +326,10 @@ impl Counting {
     }
 }
 
-#[cfg(not(all(
-    feature = "bigtable",
-    feature = "postgres",
-    feature = "pubsub",
-    feature = "firebase"
-)))]
+#[allow(dead_code, reason = "it is for a back end that is left out")]
 fn not_built(option: &str, feature: &str) -> anyhow::Error {
-    anyhow!("{option}: this yourl was built without the cargo feature `{feature}`")
+    anyhow!(
+        "{option}: this yourl was built without the cargo feature `{feature}`. Install a release \
+         package, which has them all, or build it with `--features {feature}`"
+    )
 }

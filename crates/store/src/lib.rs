@@ -1,13 +1,18 @@
 //! Ordered rows with single-row atomicity.
 //!
-//! [`Engine`] is the narrow trait that SQLite, PostgreSQL and Bigtable implement. [`Store`] wraps
+//! [`Engine`] is the narrow trait that each database implements. [`Store`] wraps
 //! an engine in deadlines, retries and a breaker, and is what the rest of YouRL calls.
 
+#[cfg(any(feature = "cassandra", feature = "postgres"))]
+mod authorities;
 pub mod backup;
 mod batcher;
 #[cfg(feature = "bigtable")]
 mod bigtable;
+#[cfg(feature = "cassandra")]
+mod cassandra;
 pub mod cells;
+mod cluster_url;
 mod engine;
 mod fields;
 mod format;
@@ -29,6 +34,9 @@ pub mod versioned;
 pub use async_recursion::async_recursion as boxed;
 #[cfg(feature = "bigtable")]
 pub use bigtable::{Bigtable, BigtableConfig};
+#[cfg(feature = "cassandra")]
+pub use cassandra::{Cassandra, PartitionLimits};
+pub use cluster_url::ClusterUrl;
 pub use engine::{Engine, Error, Result, Source};
 pub use fields::Fields;
 pub use format::{FORMAT_VERSION, Format};

@@ -46,6 +46,14 @@ impl TempStore {
         Self::set_up(Arc::new(store::Postgres::connect(&config, None).unwrap()), 4, None).await
     }
 
+    /// Each has a keyspace of its own.
+    #[cfg(feature = "cassandra")]
+    pub async fn cassandra(url: &str, limits: store::PartitionLimits) -> Self {
+        let mut url = store::ClusterUrl::parse(url, "cassandra://", 9042, &[]).unwrap();
+        url.name = format!("test_{:016x}", rand::random::<u64>());
+        Self::set_up(Arc::new(store::Cassandra::connect(&url, limits).unwrap()), 4, None).await
+    }
+
     async fn set_up(engine: Arc<dyn Engine>, shards: u16, folder: Option<TempDir>) -> Self {
         let faults = Faulty::new(engine.clone());
         let store = Store::new(faults.clone());

@@ -145,6 +145,7 @@ fn hidden(value: &str) -> String {
         "postgres://",
         "postgresql://",
         "bigtable://",
+        "cassandra://",
         "redis://",
         "rediss://",
         "redis+cluster://",

@@ -29,7 +29,8 @@ pub struct Backends {
     )]
     pub data_dir: PathBuf,
 
-    /// sqlite, postgres://USER:PASSWORD@HOST/DATABASE, or bigtable://PROJECT/INSTANCE
+    /// sqlite, postgres://USER:PASSWORD@HOST/DATABASE, cassandra://HOST,.../KEYSPACE, or
+    /// bigtable://PROJECT/INSTANCE
     #[arg(long, env = "YOURL_STORE", global = true, default_value = "sqlite")]
     #[arg(value_parser = Unquoted(values::store), hide_env_values = true)]
     pub store: StoreChoice,

@@ -10,10 +10,14 @@ use url::Url;
 
 // These three have no `PartialEq`, so that each use is a `match`, which a new back end must join.
 #[derive(Clone)]
-#[cfg_attr(not(all(feature = "bigtable", feature = "postgres")), allow(dead_code))]
+#[cfg_attr(
+    not(all(feature = "bigtable", feature = "cassandra", feature = "postgres")),
+    allow(dead_code)
+)]
 pub enum StoreChoice {
     Sqlite,
     Postgres { url: String },
+    Cassandra(store::ClusterUrl),
     Bigtable { project: String, instance: String },
 }
 
@@ -65,6 +69,12 @@ impl StoreChoice {
                 is_shared: true,
                 shards: 4,
             },
+            Self::Cassandra(_) => StoreCapabilities {
+                name: "Cassandra",
+                sets_itself_up: false,
+                is_shared: true,
+                shards: 8,
+            },
             Self::Bigtable { .. } => StoreCapabilities {
                 name: "Bigtable",
                 sets_itself_up: false,
@@ -90,8 +100,13 @@ pub fn store(text: &str) -> Result<StoreChoice, &'static str> {
     match (text, names(text, "bigtable://")) {
         ("sqlite", _) => Ok(StoreChoice::Sqlite),
         _ if postgres(text).is_ok() => Ok(StoreChoice::Postgres { url: text.to_owned() }),
+        _ if text.starts_with("cassandra://") => {
+            store::ClusterUrl::parse(text, "cassandra://", 9042, &["datacenter"])
+                .map(StoreChoice::Cassandra)
+        }
         (_, Some([project, instance])) => Ok(StoreChoice::Bigtable { project, instance }),
-        _ => Err("expected sqlite, postgres://USER@HOST/DATABASE or bigtable://PROJECT/INSTANCE"),
+        _ => Err("expected sqlite, postgres://USER@HOST/DATABASE, cassandra://HOST/KEYSPACE or \
+             bigtable://PROJECT/INSTANCE"),
     }
 }
 

@@ -9,6 +9,8 @@ mod access;
 mod admin;
 mod brand;
 mod broken_links;
+#[cfg(feature = "cassandra")]
+mod cassandra;
 mod cli;
 mod connections;
 mod faults;
@@ -36,7 +38,12 @@ mod traces;
 mod visitors;
 
 fn main() -> std::process::ExitCode {
-    harness::run(
-        [rest::trials(), fleet::trials(), postgres::trials()].into_iter().flatten().collect(),
-    )
+    let suites = [
+        rest::trials(),
+        fleet::trials(),
+        postgres::trials(),
+        #[cfg(feature = "cassandra")]
+        cassandra::trials(),
+    ];
+    harness::run(suites.into_iter().flatten().collect())
 }

@@ -16,6 +16,8 @@ use rustls::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use crate::authorities::{certificates, roots};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
     Nothing,
@@ -29,12 +31,10 @@ pub fn connector(
     root: Option<&str>,
     own: Option<(String, String)>,
 ) -> Result<MakeRustlsConnect, String> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match root {
-        _ if check == Check::Nothing => Vec::new(),
-        Some(file) => certificates("sslrootcert", file)?,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
+    let roots = match check {
+        Check::Nothing => RootCertStore::empty(),
+        Check::Issuer | Check::IssuerAndName => roots("sslrootcert", root)?,
+    };
     let provider = aws_lc_rs::default_provider();
     let verifier =
         Verifier { check, roots, algorithms: provider.signature_verification_algorithms };
@@ -51,13 +51,6 @@ pub fn connector(
         PrivateKeyDer::from_pem_file(&key).map_err(|error| format!("sslkey {key}: {error}"))?;
     let config = builder.with_client_auth_cert(certificates("sslcert", &certificate)?, key);
     config.map(MakeRustlsConnect::new).map_err(|error| format!("sslcert: {error}"))
-}
-
-fn certificates(parameter: &str, file: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-        Ok(all) if all.is_empty() => Err(format!("{parameter} {file} holds no certificate")),
-        read => read.map_err(|error| format!("{parameter} {file}: {error}")),
-    }
 }
 
 #[derive(Debug)]

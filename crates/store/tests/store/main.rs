@@ -4,6 +4,7 @@
 
 mod backup;
 mod bigtable;
+mod cassandra;
 mod conformance;
 mod fuzz;
 mod postgres;

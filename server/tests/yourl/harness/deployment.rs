@@ -7,7 +7,10 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use store::{Bigtable, BigtableConfig, Postgres, PostgresConfig, Row, Sqlite, Store, Table};
+use store::{
+    Bigtable, BigtableConfig, Cassandra, ClusterUrl, Postgres, PostgresConfig, Row, Sqlite, Store,
+    Table,
+};
 use tempfile::TempDir;
 use testkit::{Proxy, TestServer};
 use tokio::net::TcpSocket;
@@ -68,10 +71,20 @@ impl Deployment {
         base.with("YOURL_STORE", &format!("{start}/{}", base.name))
     }
 
+    /// A keyspace of its own.
+    #[cfg(feature = "cassandra")]
+    pub fn cassandra(server: &TestServer) -> Self {
+        let base = Self::embedded();
+        let keyspace = format!("/{}", base.name.replace('-', "_"));
+        let fleet = base.with("YOURL_STORE", &server.url.replace("/yourl", &keyspace));
+        fleet.run(&["init"]).ok();
+        fleet
+    }
+
     /// The same, but it reaches its store through a proxy that can be made to fail.
     pub fn behind_proxy(&self) -> (Self, Proxy) {
-        let (variable, host) = match self.postgres_url() {
-            Some(url) => ("YOURL_STORE", url.split(['@', '/']).nth(3).unwrap()),
+        let (variable, host) = match self.store_url("postgres").or(self.store_url("cassandra")) {
+            Some(url) => ("YOURL_STORE", url.rsplit(['@', '/']).nth(1).unwrap()),
             None => ("BIGTABLE_EMULATOR_HOST", self.variable("BIGTABLE_EMULATOR_HOST")),
         };
         let proxy = wait(Proxy::start(host));
@@ -169,7 +182,11 @@ impl Deployment {
                 let path = self.data_dir().join("yourl.db");
                 return Store::new(Arc::new(Sqlite::open(&path).unwrap()));
             }
-            if let Some(url) = self.postgres_url() {
+            if let Some(url) = self.store_url("cassandra") {
+                let url = ClusterUrl::parse(url, "cassandra://", 9042, &[]).unwrap();
+                return Store::new(Arc::new(Cassandra::connect(&url, Default::default()).unwrap()));
+            }
+            if let Some(url) = self.store_url("postgres") {
                 let config = PostgresConfig::new(url, &|_| None).unwrap();
                 return Store::new(Arc::new(Postgres::connect(&config, None).unwrap()));
             }
@@ -192,11 +209,8 @@ impl Deployment {
         self.variables.contains_key("YOURL_AUTH")
     }
 
-    fn postgres_url(&self) -> Option<&str> {
-        self.variables
-            .get("YOURL_STORE")
-            .map(String::as_str)
-            .filter(|it| it.starts_with("postgres"))
+    fn store_url(&self, scheme: &str) -> Option<&str> {
+        self.variables.get("YOURL_STORE").map(String::as_str).filter(|it| it.starts_with(scheme))
     }
 
     fn is_fleet(&self) -> bool {

@@ -30,6 +30,19 @@ macro_rules! suite {
             })*
         }
 
+        /// One test, since the server is slow to start. With partitions this small, every case
+        /// spans several.
+        #[tokio::test]
+        async fn cassandra() {
+            let Some(server) = testkit::TestServer::start("cassandra", &[]) else { return };
+            let limits = store::PartitionLimits { keys: 2, ..Default::default() };
+            $(
+                println!(stringify!($case));
+                let temp = TempStore::cassandra(&server.url, limits).await;
+                $module::$case(&Subject::of(&temp)).await;
+            )*
+        }
+
         mod bigtable {
             $(#[tokio::test]
             async fn $case() {
