@@ -284,7 +284,8 @@ fn a_bad_url_stops_the_start_and_is_not_shown() {
 fn workers_share_the_copying_of_what_a_queue_brings() {
     let (Some(bigtable), Some(pubsub)) = (Emulator::bigtable(), Emulator::pubsub()) else { return };
     let Some(house) = TestServer::start("clickhouse", &[]).map(ClickHouse) else { return };
-    let fleet = Deployment::fleet(&bigtable.host(), &pubsub.host(), &closed_port());
+    let fleet = Deployment::fleet(&bigtable.host(), &pubsub.host(), &closed_port())
+        .with("YOURL_AUTH", "local");
     let told = fleet.with("YOURL_CLICKHOUSE", &house.0.url);
     let (_workers, app) = ([told.worker(), told.worker()], fleet.serve(&[]));
     let user = app.unlimited();
