@@ -70,7 +70,7 @@ impl Backends {
         let (store, capabilities) = (self.connect()?, self.store.capabilities());
         // With a replica that is set up, an instance starts and redirects while the primary is down.
         if capabilities.sets_itself_up && !(store.has_replicas() && store.is_up_to_date().await) {
-            return self.initialize(store).await;
+            return self.initialize(store, None).await;
         }
         // The nearest copy will do, so that an instance can start and redirect while the primary
         // is down. It may lag behind `yourl init`, and a first connection may be slow.
@@ -124,8 +124,8 @@ impl Backends {
         })
     }
 
-    pub async fn initialize_store(&self) -> Result<(Store, Format)> {
-        self.initialize(self.connect()?).await
+    pub async fn initialize_store(&self, shards: Option<u16>) -> Result<(Store, Format)> {
+        self.initialize(self.connect()?, shards).await
     }
 
     /// The service as the operator's commands use it, which sign nobody in.
@@ -164,7 +164,7 @@ impl Backends {
         let folder =
             tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
         let sqlite = Sqlite::open(&folder.path().join(DATABASE))?;
-        let (store, _) = self.initialize(Store::new(Arc::new(sqlite))).await?;
+        let (store, _) = self.initialize(Store::new(Arc::new(sqlite)), None).await?;
         Ok((folder, Service::new(store, self.default_settings()?, None, clock(), random())))
     }
 
@@ -189,6 +189,12 @@ impl Backends {
     pub fn open_queue(&self) -> Result<Option<Arc<dyn Queue>>> {
         match &self.queue {
             QueueChoice::Local => Ok(None),
+            #[cfg(feature = "kafka")]
+            QueueChoice::Kafka { url } => {
+                Ok(Some(Arc::new(clicks::Kafka::new(url).context("--queue")?)))
+            }
+            #[cfg(not(feature = "kafka"))]
+            QueueChoice::Kafka { .. } => Err(not_built("--queue", "kafka")),
             #[cfg(feature = "pubsub")]
             QueueChoice::PubSub { project, topic } => {
                 let config = clicks::PubSubConfig {
@@ -302,8 +308,9 @@ impl Backends {
         Sqlite::open(&path).with_context(|| format!("--data-dir: cannot open {}", path.display()))
     }
 
-    async fn initialize(&self, store: Store) -> Result<(Store, Format)> {
-        let shards = self.store.capabilities().shards;
+    /// `shards` is for a new store only.
+    async fn initialize(&self, store: Store, shards: Option<u16>) -> Result<(Store, Format)> {
+        let shards = shards.unwrap_or(self.store.capabilities().shards);
         let format = store
             .patient()
             .initialize(Format { shards }, random().u64())
@@ -332,4 +339,15 @@ fn not_built(option: &str, feature: &str) -> anyhow::Error {
         "{option}: this yourl was built without the cargo feature `{feature}`. Install a release \
          package, which has them all, or build it with `--features {feature}`"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_back_end_that_is_left_out_says_how_to_get_it() {
+        let message = super::not_built("--queue", "kafka").to_string();
+        for part in ["--queue: ", "package", "`--features kafka`"] {
+            assert!(message.contains(part), "{message}");
+        }
+    }
 }

@@ -10,6 +10,9 @@ pub enum Error {
     Journal(#[from] std::io::Error),
     #[error("the click queue failed: {0}")]
     Queue(String),
+    /// Trying again will not help.
+    #[error("{0}")]
+    UnusableQueue(String),
     #[error("a background task failed: {0}")]
     Task(#[from] tokio::task::JoinError),
 }

@@ -13,6 +13,8 @@ mod drain;
 mod enrich;
 mod error;
 mod journal;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod keys;
 pub mod most_clicked;
 #[cfg(feature = "pubsub")]
@@ -34,6 +36,8 @@ pub use drain::{drain, keep_draining};
 pub use enrich::{Agent, GeoIp, Location, is_preview_fetcher, referrer_host};
 pub use error::{Error, Result};
 pub use journal::Journal;
+#[cfg(feature = "kafka")]
+pub use kafka::Kafka;
 #[cfg(feature = "pubsub")]
 pub use pubsub::{PubSub, PubSubConfig};
 pub use queue::Queue;

@@ -142,7 +142,7 @@ fn frame(marker: u8, segment: u128, record: &mut [u8]) {
     tail.copy_from_slice(&checksum(segment, body));
 }
 
-fn checksum(segment: u128, body: &[u8]) -> [u8; 4] {
+pub(crate) fn checksum(segment: u128, body: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new_with_initial(segment as u32);
     hasher.update(body);
     hasher.finalize().to_le_bytes()

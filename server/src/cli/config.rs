@@ -146,6 +146,8 @@ fn hidden(value: &str) -> String {
         "postgresql://",
         "bigtable://",
         "cassandra://",
+        "kafka://",
+        "pubsub://",
         "redis://",
         "rediss://",
         "redis+cluster://",
@@ -153,7 +155,7 @@ fn hidden(value: &str) -> String {
         "smtps://",
     ];
     let kind = kinds.into_iter().find(|kind| value.starts_with(kind)).unwrap_or_default();
-    if value == "sqlite" { value.into() } else { format!("{kind}(hidden)") }
+    if matches!(value, "sqlite" | "local") { value.into() } else { format!("{kind}(hidden)") }
 }
 
 /// The arguments cannot be parsed before the file is read, since it may hold what they require.

@@ -2,23 +2,39 @@
 
 use std::io::{Write, stdout};
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use backon::{ExponentialBuilder, Retryable};
+use clap::Args;
 
-use super::options::Backends;
+use super::{options::Backends, shards};
 
-pub async fn run(backends: &Backends) -> Result<()> {
+#[derive(Args)]
+pub struct Init {
+    /// How many shards a new store counts clicks in, from 1 to 256 [default: by the kind of store]
+    #[arg(long, env = "YOURL_SHARDS", value_name = "N", value_parser = shards::number())]
+    shards: Option<u16>,
+}
+
+pub async fn run(options: Init, backends: &Backends) -> Result<()> {
     let queue = backends.open_queue()?;
     let may_pass = |error: &Error| {
         backends.store.capabilities().is_shared
             && error.downcast_ref().is_some_and(store::Error::is_transient)
     };
-    with_retries(|| backends.initialize_store(), may_pass).await?;
+    let (_, format) = with_retries(|| backends.initialize_store(options.shards), may_pass).await?;
+    ensure!(
+        options.shards.is_none_or(|shards| shards == format.shards),
+        "--shards: this store is set up already, with {}. `yourl shards N` raises that to a multiple",
+        format.shards
+    );
     writeln!(stdout(), "The store's tables are ready.")?;
     if let Some(queue) = queue {
         // Even a refusal may pass, since a new role takes a while to reach Pub/Sub.
-        with_retries(|| async { queue.create().await.context("--queue") }, |_| true).await?;
-        writeln!(stdout(), "The topic and its subscription are ready.")?;
+        let may_pass = |error: &Error| {
+            !matches!(error.downcast_ref::<clicks::Error>(), Some(clicks::Error::UnusableQueue(_)))
+        };
+        with_retries(|| async { queue.create().await.context("--queue") }, may_pass).await?;
+        writeln!(stdout(), "The topic is ready.")?;
     }
     Ok(())
 }

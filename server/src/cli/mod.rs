@@ -65,12 +65,12 @@ pub struct Cli {
 enum Command {
     /// Serve the dashboard, the API and the redirects; with the local queue, count clicks too
     Serve(Box<serve::Serve>),
-    /// Count the clicks that instances publish to Pub/Sub
+    /// Count the clicks that instances publish to Kafka or Pub/Sub
     Worker(worker::Worker),
     /// Print the settings that `serve` would have, and where each comes from; secrets are hidden
     Config(Box<serve::Serve>),
     /// Create missing tables, topic and subscription; safe to repeat
-    Init,
+    Init(init::Init),
     /// Add, list, change and remove users
     #[command(subcommand)]
     User(user::User),
@@ -138,7 +138,7 @@ impl Cli {
             Command::Worker(worker) => worker.run(backends).await?,
             Command::Config(_) => config::print(&Self::command(), matches, origins)?,
             Command::Compact => compact::run(backends).await?,
-            Command::Init => init::run(backends).await?,
+            Command::Init(options) => init::run(options, backends).await?,
             Command::User(user) => user.run(backends).await?,
             Command::Workspace(workspace) => workspace.run(backends).await?,
             Command::Member(member) => member.run(backends).await?,

@@ -45,8 +45,9 @@ pub struct Backends {
     #[arg(value_parser = Unquoted(values::redis), hide_env_values = true)]
     pub redis: std::option::Option<RedisAddress>,
 
-    /// local, or pubsub://PROJECT/TOPIC
-    #[arg(long, env = "YOURL_QUEUE", global = true, default_value = "local", value_parser = values::queue)]
+    /// local, kafka://USER:PASSWORD@HOST:PORT,.../TOPIC, or pubsub://PROJECT/TOPIC
+    #[arg(long, env = "YOURL_QUEUE", global = true, default_value = "local")]
+    #[arg(value_parser = Unquoted(values::queue), hide_env_values = true)]
     pub queue: QueueChoice,
 
     /// local, or firebase://PROJECT

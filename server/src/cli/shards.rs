@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
+use clap::{Args, builder::RangedI64ValueParser, value_parser};
 use service::Service;
 
 use super::{operator, options::Backends};
@@ -12,7 +12,7 @@ use crate::wiring::{clock, random};
 #[derive(Args)]
 pub struct Shards {
     /// A multiple of the present number, up to 256. Stop every server and worker first
-    #[arg(value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(value_parser = number())]
     raise_to: Option<u16>,
 }
 
@@ -35,4 +35,8 @@ impl Shards {
         }
         Ok(writeln!(stdout(), "{}", store.format().await.context("--store")?.shards)?)
     }
+}
+
+pub fn number() -> RangedI64ValueParser<u16> {
+    value_parser!(u16).range(1..=256)
 }

@@ -21,10 +21,11 @@ pub enum StoreChoice {
     Bigtable { project: String, instance: String },
 }
 
-#[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "pubsub"), allow(dead_code))]
+#[derive(Clone)]
+#[cfg_attr(not(all(feature = "kafka", feature = "pubsub")), allow(dead_code))]
 pub enum QueueChoice {
     Local,
+    Kafka { url: store::ClusterUrl },
     PubSub { project: String, topic: String },
 }
 
@@ -149,7 +150,12 @@ pub fn queue(text: &str) -> Result<QueueChoice, &'static str> {
     match (text, names(text, "pubsub://")) {
         ("local", _) => Ok(QueueChoice::Local),
         (_, Some([project, topic])) => Ok(QueueChoice::PubSub { project, topic }),
-        _ => Err("expected local or pubsub://PROJECT/TOPIC"),
+        _ if text.starts_with("kafka://") => {
+            let url =
+                store::ClusterUrl::parse(text, "kafka://", 9092, &["mechanism", "partitions"])?;
+            Ok(QueueChoice::Kafka { url })
+        }
+        _ => Err("expected local, kafka://HOST:PORT/TOPIC or pubsub://PROJECT/TOPIC"),
     }
 }
 

@@ -36,7 +36,7 @@ impl Worker {
     pub async fn run(self, backends: &Backends) -> Result<()> {
         let signal = shutdown_signal()?;
         let queue = backends.open_queue()?.context(
-            "--queue must be pubsub://PROJECT/TOPIC: with the local queue, `yourl serve` counts its own clicks",
+            "--queue must be kafka://... or pubsub://...: with the local queue, `yourl serve` counts its own clicks",
         )?;
         let geoip = self.counting.open_geoip()?;
         backends.require_existing_store().await?;

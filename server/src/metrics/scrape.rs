@@ -41,7 +41,7 @@ impl Sources {
         Self { traffic, store: store.clone(), role, started: Timestamp::now() }
     }
 
-    /// Blocks on the disk.
+    /// Blocks on the disk, and on the queue.
     pub fn scrape(&self) -> Result<String, fmt::Error> {
         let mut figures = Figures::default();
         self.traffic.register(&mut figures.0);
@@ -54,7 +54,13 @@ impl Sources {
                 figures.disk(machine.disk());
                 figures.backups(machine.backups());
             }
-            Role::Worker(queue) => figures.lag(queue.oldest_uncounted()),
+            Role::Worker(queue) => {
+                figures.lag(queue.oldest_uncounted());
+                if let Some(waiting) = queue.waiting_messages() {
+                    let help = "Messages that all the workers together have yet to count";
+                    figures.gauge("yourl_queue_lag_messages", help, waiting);
+                }
+            }
         }
         figures.process(self.started);
 

@@ -19,6 +19,8 @@ mod half_close;
 mod harness;
 mod https;
 mod jobs;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod moving;
 mod moving_in;
 mod openapi;
@@ -42,6 +44,8 @@ fn main() -> std::process::ExitCode {
         rest::trials(),
         fleet::trials(),
         postgres::trials(),
+        #[cfg(feature = "kafka")]
+        kafka::trials(),
         #[cfg(feature = "cassandra")]
         cassandra::trials(),
     ];

@@ -13,8 +13,8 @@ use crate::{
 };
 
 const ERASURES_AT_ONCE: usize = 200;
-/// Pub/Sub keeps a message for 31 days at most.
-const MARK_DAYS: u32 = 35;
+/// The further days are for a click's wait in its journal.
+const MARK_DAYS: u32 = crate::queue::LONGEST_RETENTION_DAYS + 4;
 
 pub struct Cleanup {
     store: Store,

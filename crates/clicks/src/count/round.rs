@@ -82,7 +82,7 @@ impl Round {
             || self.batches.len() >= MOST_BATCHES
     }
 
-    /// Divides the round among the shards. Its profiles refer to `names`.
+    /// Divides the round among the shards, in the order to count them. Its profiles refer to `names`.
     pub fn split(self, names: Vec<String>, format: Format) -> Vec<ShardClicks> {
         let mut groups: Vec<_> = self.groups.into_iter().collect();
         groups.sort_unstable_by_key(|(group, _)| *group);
@@ -103,7 +103,13 @@ impl Round {
             }
             ShardClicks { shard, marks, groups, names: names.clone() }
         };
-        by_shard.into_iter().map(share).collect()
+        let mut shares: Vec<_> = by_shard.into_iter().map(share).collect();
+        // Workers hold different batches, so they begin at different shards and form no convoy.
+        if let Some((id, _)) = self.batches.first() {
+            let first = crc32fast::hash(id.to_string().as_bytes()) as usize % shares.len().max(1);
+            shares.rotate_left(first);
+        }
+        shares
     }
 }
 

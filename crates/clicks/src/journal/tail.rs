@@ -7,7 +7,7 @@ use memmap2::MmapMut;
 use super::segment::Segment;
 use crate::record::{Click, SEAL_BYTES, write_seal};
 
-/// A batch is sealed once it is this long, so that it fits well in a Pub/Sub message.
+/// A batch is sealed once it is this long. A longer one would not fit in one of Kafka's messages.
 const BATCH_BYTES: usize = 1 << 20;
 
 pub struct Tail {

@@ -38,7 +38,7 @@ impl Access {
     }
 
     /// Call it after a failure: one refused request for a token ends the credentials for good.
-    pub fn renew(&mut self) {
+    pub fn renew_credentials(&mut self) {
         if let Ok(fresh) = Self::new(&self.config) {
             *self = fresh;
         }

@@ -1,22 +1,25 @@
-//! The fleet's click queue: instances publish batches, and workers share one subscription.
+//! A click queue on Cloud Pub/Sub: instances publish batches, and workers share one subscription.
 
 mod access;
 mod consumer;
 mod contact;
 mod publisher;
 mod setup;
-mod unreadable;
-
-use std::sync::Arc;
 
 use async_trait::async_trait;
 use model::Clock;
-use parking_lot::Mutex;
 use store::Store;
 use tokio_util::sync::CancellationToken;
 
-use self::{access::Access, consumer::Consumer, publisher::Publisher};
-use crate::{Error, Queue, Result, Sink};
+use self::access::Access;
+use crate::{
+    Queue, Result, Sink,
+    queue::{
+        consumer::{Consumer, Oldest},
+        failed,
+        publisher::Publisher,
+    },
+};
 
 /// The shortest that Pub/Sub allows, so that a dead worker's batches come back soon.
 const LEASE_SECONDS: u16 = 10;
@@ -34,9 +37,6 @@ pub struct PubSub {
     config: PubSubConfig,
     oldest: Oldest,
 }
-
-/// The time of the oldest click that a consumer has received and not yet counted.
-type Oldest = Arc<Mutex<Option<i64>>>;
 
 impl PubSub {
     pub fn new(config: PubSubConfig) -> Self {
@@ -62,15 +62,11 @@ impl Queue for PubSub {
         stop: CancellationToken,
     ) -> Result<()> {
         let access = Access::new(&self.config)?;
-        Consumer::new(access, sink, store, clock, stop, self.oldest.clone()).run().await;
+        Consumer::new(sink, store, clock, stop, self.oldest.clone()).run(access).await;
         Ok(())
     }
 
     fn oldest_uncounted(&self) -> Option<i64> {
         *self.oldest.lock()
     }
-}
-
-fn failed(doing: &str, cause: impl std::fmt::Display) -> Error {
-    Error::Queue(format!("{doing}: {cause}"))
 }

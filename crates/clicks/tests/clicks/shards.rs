@@ -1,4 +1,6 @@
-//! Raising the number of shards changes no figure, then or later.
+//! Rounds spread over the shards, and raising their number changes no figure, then or later.
+
+use std::collections::BTreeSet;
 
 use clicks::Click;
 use rand::{SeedableRng, rngs::StdRng};
@@ -8,6 +10,23 @@ use crate::{
     erasure::assert_first_link_is_gone,
     harness::{NOW, Rig, batch, batches, link, offer, random_clicks, three_rounds},
 };
+
+#[tokio::test]
+async fn a_round_begins_at_a_shard_that_its_batches_decide() {
+    let clicks = random_clicks(&mut StdRng::seed_from_u64(5), NOW, 60);
+    let rig = Rig::sqlite(8).await;
+    let mut first_shards = Vec::new();
+    for segment in (1..=20).chain(1..=20) {
+        rig.count(&[batch(segment, &clicks)]).await;
+        let mut calls = rig.temp.faults.take_calls().into_iter();
+        first_shards.push(calls.find(|it| it.table == Table::ShardStates).unwrap().keys.remove(0));
+    }
+    assert_eq!(first_shards[..20], first_shards[20..]);
+    let different: BTreeSet<_> = first_shards.iter().map(String::as_str).collect();
+    assert!(different.len() >= 3, "{different:?}");
+    // Bigtable's tables are split at keys of this form.
+    assert!(different.is_subset(&BTreeSet::from(["001", "002", "003", "004", "005"])));
+}
 
 #[tokio::test]
 async fn counting_repeats_and_erasure_go_on_exactly_after_each_raise() {

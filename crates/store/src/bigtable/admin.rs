@@ -7,6 +7,7 @@ use googleapis_tonic_google_bigtable_admin_v2::google::bigtable::admin::v2::{
     ColumnFamily, CreateTableRequest, GcRule, GetTableRequest, ModifyColumnFamiliesRequest,
     Table as Schema,
     bigtable_table_admin_client::BigtableTableAdminClient,
+    create_table_request::Split,
     gc_rule::Rule,
     modify_column_families_request::{Modification, modification::Mod},
     table::View,
@@ -81,11 +82,22 @@ async fn create(cluster: &Cluster, table: Table) -> Result<Option<Status>> {
         parent: cluster.instance.clone(),
         table_id: table.name().into(),
         table: Some(Schema { column_families, ..Schema::default() }),
-        initial_splits: Vec::new(),
+        initial_splits: initial_splits(table),
     };
     let request = cluster.admin_request("parent", &cluster.instance, message).await?;
     let mut client = BigtableTableAdminClient::new(cluster.admin_channel());
     Ok(client.create_table(request).await.err())
+}
+
+/// These tables' keys begin with a shard's three digits, so one node would serve them all. The
+/// splits suit any number of shards, which a restore or a raise may set later. Bigtable takes at
+/// most 100, so the later shards go in fours.
+fn initial_splits(table: Table) -> Vec<Split> {
+    if !matches!(table, Table::ShardStates | Table::CountedBatches) {
+        return Vec::new();
+    }
+    let shards = (1..48_u16).chain((48..256).step_by(4));
+    shards.map(|shard| Split { key: format!("{shard:03}").into_bytes() }).collect()
 }
 
 /// Timestamps are versions, not times, so a rule by age would collect live cells.

@@ -69,6 +69,20 @@ fn a_backup_under_load_goes_from_each_engine_to_the_next() {
 }
 
 #[test]
+fn init_chooses_the_shards_of_a_new_store_only() {
+    let deployment = Deployment::embedded();
+    for out_of_range in ["0", "257"] {
+        assert_has(&deployment.run(&["init", "--shards", out_of_range]).refused(), "1..=256");
+    }
+    deployment.run(&["init", "--shards", "12"]).ok();
+    deployment.run(&["init", "--shards", "12"]).ok();
+    deployment.run(&["init"]).ok();
+    let refusal = deployment.run(&["init", "--shards", "24"]).refused();
+    assert_has(&refusal, "with 12. `yourl shards N`");
+    assert_eq!(deployment.run(&["shards"]).ok(), "12\n");
+}
+
+#[test]
 fn a_store_from_sqlite_gets_more_shards_and_keeps_its_figures() {
     let Some(postgres) = TestServer::start("postgres", &[]) else { return };
     let (app, folder) = (TestApp::embedded(OPTIONS), TempDir::new().unwrap());

@@ -113,6 +113,31 @@ async fn admin_requests_are_routed_by_what_they_name() {
     assert_eq!(routing(&script.create_table.headers[0]), format!("parent={INSTANCE_IN_A_HEADER}"));
 }
 
+#[tokio::test]
+async fn only_the_shards_tables_are_split_and_within_the_limit() {
+    let server = Scripted::start().await;
+    let missing = vec![vec![Err(Status::not_found("no table"))]; Table::ALL.len()];
+    server.script().get_table.replies = missing.into();
+    server.engine.create_tables().await.unwrap();
+
+    let script = server.script();
+    let mut split = Vec::new();
+    for request in script.create_table.requests.iter().filter(|it| !it.initial_splits.is_empty()) {
+        let splits = &request.initial_splits;
+        assert!(splits.len() <= 100 && splits.is_sorted_by(|a, b| a.key < b.key));
+        let tablet_of =
+            |key: String| splits.partition_point(|it| it.key.as_slice() <= key.as_bytes());
+        for shard in 0..256_usize {
+            let expected = if shard < 48 { shard } else { 48 + (shard - 48) / 4 };
+            assert_eq!(tablet_of(format!("{shard:03}")), expected);
+            assert_eq!(tablet_of(format!("{shard:03}#0020000#batch")), expected);
+        }
+        split.push(request.table_id.as_str());
+    }
+    split.sort_unstable();
+    assert_eq!(split, ["count_heads", "counted_batches"]);
+}
+
 #[track_caller]
 fn assert_routed(app_profile_id: &str, headers: &HeaderMap, profile: &str) {
     assert_eq!(app_profile_id, profile);
