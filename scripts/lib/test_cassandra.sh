@@ -60,8 +60,7 @@ endpoint_snitch: SimpleSnitch
 num_tokens: 4
 auto_bootstrap: false
 paxos_variant: v2
-commitlog_sync: periodic
-commitlog_sync_period: 10s
+commitlog_sync: batch
 commitlog_total_space: 1024MiB
 auto_snapshot: false
 END

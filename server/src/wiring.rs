@@ -209,6 +209,19 @@ impl Backends {
         }
     }
 
+    /// Contacts nobody.
+    pub fn open_clickhouse(&self) -> Result<Option<clicks::ClickHouse>> {
+        match self.clickhouse.as_deref().filter(|url| !url.is_empty()) {
+            None => Ok(None),
+            #[cfg(feature = "clickhouse")]
+            Some(url) => {
+                clicks::ClickHouse::new(url).map(Some).map_err(|why| anyhow!("--clickhouse: {why}"))
+            }
+            #[cfg(not(feature = "clickhouse"))]
+            Some(_) => Err(not_built("--clickhouse", "clickhouse")),
+        }
+    }
+
     pub fn firebase(&self, options: &SignIn) -> Result<Option<Firebase>> {
         match &self.auth {
             AuthChoice::Local => Ok(None),

@@ -13,6 +13,8 @@ pub enum Error {
     /// Trying again will not help.
     #[error("{0}")]
     UnusableQueue(String),
+    #[error("ClickHouse failed: {0}")]
+    ClickHouse(String),
     #[error("a background task failed: {0}")]
     Task(#[from] tokio::task::JoinError),
 }

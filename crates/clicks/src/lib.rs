@@ -7,6 +7,8 @@
 //! A click that was answered is counted exactly once. The `count` module says how.
 
 mod batch;
+#[cfg_attr(not(feature = "clickhouse"), path = "clickhouse/absent.rs")]
+mod clickhouse;
 mod compute;
 mod count;
 mod drain;
@@ -30,7 +32,8 @@ mod visitor_keys;
 pub use batch::{BadMessage, Batch, BatchId};
 pub use compute::spawn_scan;
 pub use count::{
-    Cleanup, ClickListener, OutboxRow, ShardRaise, SimilarClicks, Worker, erase_owner, erasure,
+    Cleanup, ClickListener, CopySource, LinkCodes, OutboxRow, ShardRaise, SimilarClicks, Worker,
+    erase_owner, erasure, is_copying, start_copying, stop_copying,
 };
 pub use drain::{drain, keep_draining};
 pub use enrich::{Agent, GeoIp, Location, is_preview_fetcher, referrer_host};
@@ -46,3 +49,5 @@ pub use recorder::{Recorder, Request};
 pub use report::{ClickRow, ClickRows, LinkCounts, Report, Reports, Scope, Window};
 pub use sink::Sink;
 pub use visitor_keys::VisitorKeys;
+
+pub use self::clickhouse::ClickHouse;

@@ -81,6 +81,7 @@ tables! {
     DayVisitors = "day_visitors",
     QuarterRollups = "quarter_rollups",
     ClickBlocks = "click_blocks",
+    ClickOutbox = "click_outbox",
 }
 
 impl Table {
@@ -101,6 +102,7 @@ impl Table {
                 | Self::ImageData
                 | Self::WebhookOutbox
                 | Self::WebhookLog
+                | Self::ClickOutbox
                 | Self::DayRollups
                 | Self::DayVisitors
                 | Self::QuarterRollups

@@ -36,7 +36,7 @@ pub async fn run(options: Init, backends: &Backends) -> Result<()> {
         with_retries(|| async { queue.create().await.context("--queue") }, may_pass).await?;
         writeln!(stdout(), "The topic is ready.")?;
     }
-    Ok(())
+    super::clickhouse::init(backends).await
 }
 
 /// Each step is safe to repeat. The pauses double from a second, and so outlast a quota's minute.

@@ -4,6 +4,7 @@ mod backup;
 mod blocklist;
 mod brand;
 mod check;
+mod clickhouse;
 mod compact;
 mod completions;
 pub mod config;
@@ -103,6 +104,9 @@ enum Command {
     Compact,
     /// Show how many shards clicks are counted in, or raise that on a stopped store
     Shards(shards::Shards),
+    /// Fill the copy of clicks in ClickHouse, or switch it off
+    #[command(subcommand)]
+    Clickhouse(clickhouse::ClickCopy),
     /// Find indexes that disagree with the links; exits with 1 if any are left
     Check(check::Check),
     /// Fill an empty data folder with sample links and clicks
@@ -153,6 +157,7 @@ impl Cli {
             Command::Backup(backup) => backup.run(backends).await?,
             Command::Restore(restore) => restore.run(backends).await?,
             Command::Shards(shards) => shards.run(backends).await?,
+            Command::Clickhouse(copy) => copy.run(backends).await?,
             Command::Check(check) => return check.run(backends).await,
         }
         Ok(ExitCode::SUCCESS)

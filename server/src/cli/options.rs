@@ -50,6 +50,11 @@ pub struct Backends {
     #[arg(value_parser = Unquoted(values::queue), hide_env_values = true)]
     pub queue: QueueChoice,
 
+    /// http[s]://[USER:PASSWORD@]HOST:PORT/DATABASE: copies every click into its table `clicks`
+    #[arg(long, env = "YOURL_CLICKHOUSE", global = true, value_name = "URL")]
+    #[arg(hide_env_values = true)]
+    pub clickhouse: Option<String>,
+
     /// local, or firebase://PROJECT
     #[arg(long, env = "YOURL_AUTH", global = true, default_value = "local", value_parser = values::auth)]
     pub auth: AuthChoice,

@@ -173,6 +173,7 @@ impl Serve {
         );
         let firebase = backends.firebase(&self.sign_in)?;
         let queue = backends.open_queue()?;
+        let clickhouse = backends.open_clickhouse()?;
         let geoip = self.counting.open_geoip()?;
         let (https, logo) = (self.https.prepare(backends.base_url.as_ref())?, self.brand.adopt()?);
         let listener = connections::listen("--listen", address)?;
@@ -220,6 +221,7 @@ impl Serve {
             None => {
                 let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
                 chores.spawn(async move { cleanup.run().await });
+                chores.spawn(super::clickhouse::copier(clickhouse, &store, &service).await);
                 tokio::spawn(keep_draining(
                     journal.clone(),
                     Worker::new(&store, format, geoip.clone())

@@ -38,6 +38,7 @@ impl Worker {
         let queue = backends.open_queue()?.context(
             "--queue must be kafka://... or pubsub://...: with the local queue, `yourl serve` counts its own clicks",
         )?;
+        let clickhouse = backends.open_clickhouse()?;
         let geoip = self.counting.open_geoip()?;
         backends.require_existing_store().await?;
         let (store, format) = backends.open_store().await?;
@@ -62,6 +63,7 @@ impl Worker {
             drop(stopper);
         });
 
+        let copier = super::clickhouse::copier(clickhouse, &store, &service).await;
         tracing::info!("counting clicks");
         let cleanup = Cleanup::new(&store, format, clock(), self.counting.retention);
         let worker =
@@ -69,6 +71,7 @@ impl Worker {
         tokio::select! {
             consumed = queue.consume(worker.into(), store.patient(), clock(), stop) => consumed.context("--queue"),
             () = cleanup.run() => Ok(()),
+            () = copier => Ok(()),
         }
     }
 }

@@ -12,6 +12,8 @@ mod broken_links;
 #[cfg(feature = "cassandra")]
 mod cassandra;
 mod cli;
+#[cfg(feature = "clickhouse")]
+mod clickhouse;
 mod connections;
 mod faults;
 mod fleet;

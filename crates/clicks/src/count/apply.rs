@@ -9,6 +9,7 @@ use store::{Row, Table, Version, Write};
 
 use super::{
     merge::{Merge, can_stay_unmerged, merge_writes},
+    outbox::Note,
     rollups::{Addition, Counted, with_additions},
     writer::CommitWriter,
 };
@@ -61,6 +62,7 @@ impl Counting {
         let Self { marks, mut blocks, merges_at_once } = self;
         let CommitWriter { store, shard, epoch, .. } = writer;
         blocks.sort_by_key(|(of, _)| (of.owner, of.link));
+        let note = Note::of_blocks(&blocks, epoch);
         let counted = blocks.iter().map(|(of, _)| *of).collect();
 
         let (mut blocks, mut last) = (blocks.into_iter().peekable(), FinalWrites::default());
@@ -90,6 +92,7 @@ impl Counting {
         }
         // Last, so that whoever sees a link's new total finds its reports complete.
         writer.write_all(last.totals).await?;
+        note.leave(writer).await?;
         let marks = marks.into_iter().map(|mark| put(Table::CountedBatches, mark, 1, Vec::new()));
         writer.write_all(marks.collect()).await?;
         Ok(counted)

@@ -11,6 +11,7 @@ use store::{Fields, KeyRange, Row, Store, Table, Write, boxed};
 use super::{
     deltas::{Counter, Delta, Sign, apply_deltas},
     merge::{totals_of, unmerged_before},
+    outbox::Note,
     shard_state::{PendingCommit, ShardState},
     writer::CommitWriter,
 };
@@ -157,6 +158,7 @@ impl Erasing {
             markers.push(Totals { state, ..Totals::default() }.write(link, epoch)?);
         }
         writer.write_all(markers).await?;
+        Note::of_erasure(&self.blocks).leave(writer).await?;
         apply_deltas(writer, Sign::Subtract, self.subtract).await?;
         for blocks in self.blocks {
             store.delete_range(Table::ClickBlocks, KeyRange::under(blocks)).await?;

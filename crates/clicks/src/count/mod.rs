@@ -12,6 +12,7 @@ mod deltas;
 mod erase;
 mod listener;
 mod merge;
+mod outbox;
 mod raise;
 mod retention;
 mod rollups;
@@ -20,11 +21,14 @@ mod shard_state;
 mod worker;
 mod writer;
 
+#[cfg(feature = "clickhouse")]
+pub(crate) use self::outbox::Note;
 pub(crate) use self::retention::kept_since;
 pub use self::{
     cleanup::Cleanup,
     erase::{erase_owner, erasure},
     listener::{ClickListener, OutboxRow, SimilarClicks},
+    outbox::{CopySource, LinkCodes, is_copying, start_copying, stop_copying},
     raise::ShardRaise,
     worker::Worker,
 };

@@ -96,6 +96,7 @@ fn handling(table: Table) -> (OnRemoval, Option<Section>) {
         | Table::CountedBatches
         | Table::UnreadableMessages
         | Table::Erasures
+        | Table::ClickOutbox
         | Table::VisitorKeys => (OnRemoval::Keep, None),
         Table::System
         | Table::AliasPrefixes

@@ -1,10 +1,13 @@
-//! Turns clicks into messages for webhooks, as they are counted.
+//! Turns clicks into messages for webhooks, as they are counted, and names their links.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
-use clicks::{ClickListener, OutboxRow, SimilarClicks};
-use model::{WebhookEvent::Clicked, WorkspaceId, limits::CLICKS_IN_A_WEBHOOK};
+use clicks::{ClickListener, LinkCodes, OutboxRow, SimilarClicks};
+use model::{LinkId, WebhookEvent::Clicked, WorkspaceId, limits::CLICKS_IN_A_WEBHOOK};
 
 use crate::{
     Error,
@@ -58,6 +61,14 @@ impl ClickListener for ClickEvents {
             }
         }
         Ok(rows)
+    }
+}
+
+#[async_trait]
+impl LinkCodes for ClickEvents {
+    async fn codes(&self, links: Vec<LinkId>) -> store::Result<HashMap<LinkId, String>> {
+        let links = self.stored_links.by_id(links).await.map_err(as_store_error)?;
+        Ok(links.into_iter().map(|(id, link)| (id, link.shown_code().name())).collect())
     }
 }
 

@@ -19,6 +19,8 @@ const FIRST: &[Table] = &[
     Table::Erasures,
     // A counter ahead of its shard state would ignore new clicks until that had caught up.
     Table::ShardStates,
+    // A finished commit's clicks are then in ClickHouse, or have their note.
+    Table::ClickOutbox,
     // Then a batch that is in any counter is marked or in a pending commit, and cannot count twice.
     Table::CountedBatches,
     // Likewise, an imported visit that is in any counter is behind its link's mark.

@@ -181,3 +181,26 @@ fn an_import_that_is_killed_is_finished_by_the_next_with_exact_counts() {
         app.key(&moving.owner, &[]).read("/links/busy/stats?from=2021-03-04&to=2021-03-04");
     assert_eq!(in_2021["clicks"], 3300);
 }
+
+#[cfg(feature = "clickhouse")]
+#[test]
+fn visits_reach_clickhouse_though_they_are_alike_or_span_many_years() {
+    crate::clickhouse::ClickHouse::on_both_engines(|house| {
+        let mut link = OldLink::of_shlink("a')=('b");
+        link.fields["shortUrl"] = "https://s.example/a')=('b".into();
+        // More months than one insert may have.
+        for month in 0..120 {
+            link.visit(2, &format!("{}-{:02}-04T05:06:07Z", 2011 + month / 12, 1 + month % 12));
+        }
+        link.fields["dateCreated"] = "2010-01-02T03:04:05Z".into();
+        let old = OldServer::shlink(vec![link]);
+        let moving = Move::out_of("shlink", &old);
+        let told = moving.deployment.with("YOURL_CLICKHOUSE", &house.0.url);
+        told.run(&["init"]).ok();
+        assert_has(&moving.import(&[]), "Imported 240 visits.");
+
+        let _app = told.serve(&["--retention", "36500d"]);
+        house.await_clicks(r"short_code = 'a\')=(\'b' AND country = 'DE'", 240);
+        house.await_clicks("toString(time) = '2011-01-04 05:06:07'", 2);
+    });
+}
