@@ -50,3 +50,29 @@ pub fn causes<'a>(
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     iter::successors(Some(error), |&error| error.source())
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpListener,
+        time::timeout,
+    };
+
+    use super::*;
+
+    /// Without the limit, the connection would stay for 90 seconds.
+    #[tokio::test]
+    async fn an_idle_connection_is_closed_from_our_side() -> Result<(), Box<dyn Error>> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let url = Url::parse(&format!("http://{}", listener.local_addr()?))?;
+        let client = api_client(&url, Duration::from_secs(30))?;
+        let request = tokio::spawn(client.get(url).send());
+        let (mut connection, _) = listener.accept().await?;
+        assert!(connection.read(&mut [0; 1024]).await? > 0);
+        connection.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").await?;
+        assert_eq!(request.await??.status(), 204);
+        timeout(Duration::from_secs(60), connection.read_to_end(&mut Vec::new())).await??;
+        Ok(())
+    }
+}

@@ -49,6 +49,11 @@ pub trait Engine: Send + Sync + 'static {
     /// Whether [`Source::Nearest`] can differ from [`Source::Primary`].
     fn has_replicas(&self) -> bool;
 
+    /// The most rows that one call reads or writes, so that it ends well within its deadline.
+    fn rows_in_a_call(&self) -> usize {
+        2000
+    }
+
     /// Those of the rows that exist, each once, in key order.
     async fn get(&self, table: Table, keys: Vec<String>, from: Source) -> Result<Vec<Row>>;
 

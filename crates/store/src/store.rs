@@ -18,8 +18,7 @@ pub const TRACED: &str = "traced";
 /// That of the spans which begin a trace. The others are left out where they have no parent.
 pub const TRACE_ROOT: &str = "traced::root";
 
-/// The most rows that one call to an engine reads or writes.
-const ROWS_IN_A_CALL: usize = 2000;
+const ROWS_IN_A_PAGE: usize = 2000;
 const BYTES_IN_A_WRITE: usize = 4 << 20;
 /// Calls that one large read or write has in flight.
 const FAN_OUT: usize = 4;
@@ -92,14 +91,15 @@ impl Store {
     #[boxed]
     pub async fn get_many(&self, table: Table, keys: Vec<String>) -> Result<HashMap<String, Row>> {
         let by_key = |row: Row| (row.key.clone(), row);
-        if keys.len() <= ROWS_IN_A_CALL {
+        let most = self.engine().rows_in_a_call();
+        if keys.len() <= most {
             return Ok(self.get_some(table, keys).await?.into_iter().map(by_key).collect());
         }
         let mut found = HashMap::with_capacity(keys.len());
         let mut keys = keys.into_iter().peekable();
         let mut calls = Vec::new();
         while keys.peek().is_some() {
-            calls.push(self.get_some(table, keys.by_ref().take(ROWS_IN_A_CALL).collect()));
+            calls.push(self.get_some(table, keys.by_ref().take(most).collect()));
         }
         let mut pages = stream::iter(calls).buffer_unordered(FAN_OUT);
         while let Some(rows) = pages.try_next().await? {
@@ -152,12 +152,12 @@ impl Store {
     #[boxed]
     pub async fn write_all(&self, writes: Vec<Write>) -> Result<()> {
         let mut groups: Vec<Vec<Write>> = Vec::new();
-        let mut bytes = 0;
+        let (most, mut bytes) = (self.engine().rows_in_a_call(), 0);
         for write in writes {
             check_key(&write.key)?;
             bytes += write.size();
             match groups.last_mut() {
-                Some(group) if group.len() < ROWS_IN_A_CALL && bytes <= BYTES_IN_A_WRITE => {
+                Some(group) if group.len() < most && bytes <= BYTES_IN_A_WRITE => {
                     group.push(write);
                 }
                 _ => {
@@ -280,22 +280,26 @@ impl Pages {
     /// The next rows, at least one, or `None` at the end of the range.
     #[boxed]
     pub async fn next(&mut self) -> Result<Option<Vec<Row>>> {
-        let Some(range) = self.rest.clone().filter(|range| !range.is_empty()) else {
-            return Ok(None);
-        };
-        let store = &self.store;
-        let read = || store.engine().scan(self.table, range.clone(), self.size, store.source());
-        let rows = store
-            .retry(store.read_time(), read)
-            .instrument(span("store::scan", Some(self.table)))
-            .await?;
-        self.rest = rows.get(self.size - 1).map(|last| range.after(&last.key));
+        let (store, mut rest, mut rows) = (&self.store, self.rest.clone(), Vec::new());
+        while rows.len() < self.size
+            && let Some(range) = rest.take().filter(|range| !range.is_empty())
+        {
+            let wanted = (self.size - rows.len()).min(store.engine().rows_in_a_call());
+            let read = || store.engine().scan(self.table, range.clone(), wanted, store.source());
+            let some = store
+                .retry(store.read_time(), read)
+                .instrument(span("store::scan", Some(self.table)))
+                .await?;
+            rest = some.get(wanted - 1).map(|last| range.after(&last.key));
+            rows.extend(some);
+        }
+        self.rest = rest;
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
     }
 
     /// Changes the size of the pages to come.
     pub fn resize(&mut self, size: usize) {
-        self.size = size.clamp(1, ROWS_IN_A_CALL);
+        self.size = size.clamp(1, ROWS_IN_A_PAGE);
     }
 }
 

@@ -106,6 +106,10 @@ impl Engine for Faulty {
         self.primary.create_tables().await
     }
 
+    fn rows_in_a_call(&self) -> usize {
+        self.primary.rows_in_a_call()
+    }
+
     fn has_replicas(&self) -> bool {
         self.replica.is_some() || self.primary.has_replicas()
     }

@@ -29,7 +29,7 @@ use crate::{
 const PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 /// Each delete rewrites parts of the table, so those that follow it are gathered.
-const PAUSE_AFTER_DELETE: Duration = Duration::from_secs(60);
+const PAUSE_AFTER_DELETE: Duration = Duration::from_secs(10);
 const BLOCKS_AT_ONCE: usize = 200;
 /// ClickHouse refuses an insert into over 100 partitions, and each month is one.
 const DAYS_IN_AN_INSERT: u32 = 2500;

@@ -16,7 +16,7 @@ use moka::sync::Cache;
 use scylla::statement::Consistency;
 
 use super::session::Session;
-use crate::{KeyRange, Result, Table};
+use crate::{Error, KeyRange, Result, Table};
 
 /// A partition is measured about this often while it fills.
 const MEASUREMENTS: u32 = 20;
@@ -119,7 +119,7 @@ impl KeyTree {
         range: &KeyRange,
         limit: usize,
         at: Consistency,
-    ) -> Result<BTreeSet<(Vec<u8>, Listing)>> {
+    ) -> Result<Vec<(String, Listing)>> {
         let start = range.start.as_bytes();
         let mut end = range.end.as_ref().map_or(LAST, String::as_bytes).to_vec();
         let (mut found, mut unread) = (BTreeSet::new(), BTreeMap::from([(Prefix::new(), None)]));
@@ -135,7 +135,7 @@ impl KeyTree {
                 if let Some(branch) = branch.filter(|_| keys.is_empty() && children.is_empty()) {
                     let _ = self.prune(table, &prefix, branch).await;
                 }
-                Ok::<_, crate::Error>((prefix, keys, children))
+                Ok::<_, Error>((prefix, keys, children))
             };
             for (parent, keys, children) in try_join_all(next.map(read)).await? {
                 let prefix_length = parent.len();
@@ -157,7 +157,7 @@ impl KeyTree {
             // No key comes before its prefix.
             unread.retain(|prefix, _| *prefix < end);
         }
-        Ok(found)
+        found.into_iter().map(|(key, listing)| Ok((key_from(key)?, listing))).collect()
     }
 
     /// The length of the prefix to go on to, or `None` if the key can stay in this one.
@@ -247,6 +247,10 @@ impl KeyTree {
         }
         Ok(())
     }
+}
+
+pub fn key_from(bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes).map_err(|_| Error::Damaged("a key is not UTF-8".into()))
 }
 
 fn shared_length(a: &[u8], b: &[u8]) -> usize {

@@ -11,24 +11,26 @@ mod session;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use scylla::statement::Consistency;
+use tokio::sync::Mutex;
 
 pub use self::key_tree::PartitionLimits;
 use self::{
     key_tree::{KeyTree, Listing},
-    rows::{Rows, StoredRow},
+    rows::{Rows, STATEMENTS_AT_ONCE, StoredRow},
     session::Session,
 };
-use crate::{ClusterUrl, Engine, Error, Expect, KeyRange, Result, Row, Source, Table, Write};
+use crate::{ClusterUrl, Engine, Expect, KeyRange, Result, Row, Source, Table, Write};
 
-/// Of one call's rows.
-const ROWS_AT_ONCE: usize = 32;
+const ROWS_IN_A_CALL: usize = 200;
 
 pub struct Cassandra {
     session: Arc<Session>,
-    rows: Rows,
-    keys: KeyTree,
+    rows: Arc<Rows>,
+    keys: Arc<KeyTree>,
+    /// Held by the one task that removes rowless keys.
+    sweeping: Arc<Mutex<()>>,
 }
 
 impl Cassandra {
@@ -36,28 +38,42 @@ impl Cassandra {
     pub fn connect(url: &ClusterUrl, limits: PartitionLimits) -> Result<Self> {
         let session = Arc::new(Session::new(url)?);
         let (rows, keys) = (Rows::new(session.clone()), KeyTree::new(session.clone(), limits));
-        Ok(Self { session, rows, keys })
+        Ok(Self { session, rows: rows.into(), keys: keys.into(), sweeping: Arc::default() })
     }
 
-    /// What each key holds, in their order.
-    async fn read_all(
+    /// A node that was down gets no hints of new keys, so one copy is asked only as a last resort.
+    async fn list(
         &self,
         table: Table,
-        keys: &[String],
+        range: &KeyRange,
+        limit: usize,
         from: Source,
-    ) -> Result<Vec<Option<StoredRow>>> {
-        let read = |at: usize| self.rows.read(table, &keys[at], consistency(from));
-        stream::iter(0..keys.len()).map(read).buffered(ROWS_AT_ONCE).try_collect().await
+    ) -> Result<Vec<(String, Listing)>> {
+        match self.keys.list(table, range, limit, Consistency::Quorum).await {
+            Err(_) if from == Source::Nearest => {
+                self.keys.list(table, range, limit, Consistency::LocalOne).await
+            }
+            listed => listed,
+        }
     }
 
-    /// Removes a listing that a crash has left without a row. The read is serial, so that no
-    /// transaction that was cut short can make the row afterwards.
-    async fn sweep(&self, table: Table, key: &str, listing: Listing) {
-        if self.keys.is_old(listing)
-            && let Ok(row) = self.rows.read(table, key, Consistency::Serial).await
-            && row.is_none_or(|row| row.listing != listing)
+    /// Removes keys that a crash has left without a row, apart from the scan that found them. The
+    /// read is serial, so that no transaction that was cut short can make the row afterwards.
+    fn sweep(&self, table: Table, mut rowless: Vec<(String, Listing)>) {
+        rowless.retain(|(_, listing)| self.keys.is_old(*listing));
+        if !rowless.is_empty()
+            && let Ok(turn) = self.sweeping.clone().try_lock_owned()
         {
-            self.keys.remove(table, key, listing).await;
+            let (rows, keys) = (self.rows.clone(), self.keys.clone());
+            tokio::spawn(async move {
+                let remove = async |(key, listing): (String, Listing)| {
+                    if let Ok(None) = rows.read(table, &key, Consistency::Serial).await {
+                        keys.remove(table, &key, listing).await;
+                    }
+                };
+                stream::iter(rowless).for_each_concurrent(STATEMENTS_AT_ONCE, remove).await;
+                drop(turn);
+            });
         }
     }
 }
@@ -72,12 +88,18 @@ impl Engine for Cassandra {
         true
     }
 
-    async fn get(&self, table: Table, mut keys: Vec<String>, from: Source) -> Result<Vec<Row>> {
-        keys.sort_unstable();
-        keys.dedup();
-        let stored = self.read_all(table, &keys, from).await?;
-        let row = |(key, stored): (_, Option<StoredRow>)| Some(Row { key, cells: stored?.cells });
-        Ok(keys.into_iter().zip(stored).filter_map(row).collect())
+    fn rows_in_a_call(&self) -> usize {
+        ROWS_IN_A_CALL
+    }
+
+    async fn get(&self, table: Table, keys: Vec<String>, from: Source) -> Result<Vec<Row>> {
+        Ok(self
+            .rows
+            .read_all(table, &keys, consistency(from))
+            .await?
+            .into_iter()
+            .map(row)
+            .collect())
     }
 
     async fn scan(
@@ -91,26 +113,17 @@ impl Engine for Cassandra {
         while rows.len() < limit && !range.is_empty() && !is_at_end {
             // Asking for more after each miss gets past a run of rowless keys in few steps.
             let wanted = limit - rows.len() + passed_over;
-            let listed = self.keys.list(table, &range, wanted, consistency(from)).await?;
+            let mut listed = self.list(table, &range, wanted, from).await?;
             is_at_end = listed.len() < wanted;
-            let (keys, listings): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
-            let keys = keys.into_iter().map(String::from_utf8).collect::<Result<Vec<_>, _>>();
-            let keys = keys.map_err(|_| Error::Damaged("a key is not UTF-8".into()))?;
-            let stored = self.read_all(table, &keys, from).await?;
+            let keys: Vec<_> = listed.iter().map(|(key, _)| key.clone()).collect();
+            let found = self.rows.read_all(table, &keys, consistency(from)).await?;
             if let Some(last) = keys.last() {
                 range = range.after(last);
             }
-            for ((key, listing), stored) in keys.into_iter().zip(listings).zip(stored) {
-                if stored.as_ref().is_none_or(|row| row.listing != listing) {
-                    self.sweep(table, &key, listing).await;
-                    passed_over += 1;
-                }
-                if let Some(StoredRow { cells, .. }) = stored
-                    && rows.last().is_none_or(|last: &Row| last.key != key)
-                {
-                    rows.push(Row { key, cells });
-                }
-            }
+            listed.retain(|(key, _)| !found.contains_key(key));
+            passed_over += listed.len();
+            self.sweep(table, listed);
+            rows.extend(found.into_iter().map(row));
         }
         rows.truncate(limit);
         Ok(rows)
@@ -125,8 +138,16 @@ impl Engine for Cassandra {
     }
 
     async fn write_many(&self, writes: Vec<Write>) -> Vec<Result<()>> {
-        stream::iter(writes).map(|write| self.write(write)).buffered(ROWS_AT_ONCE).collect().await
+        stream::iter(writes)
+            .map(|write| self.write(write))
+            .buffered(STATEMENTS_AT_ONCE)
+            .collect()
+            .await
     }
+}
+
+fn row((key, stored): (String, StoredRow)) -> Row {
+    Row { key, cells: stored.cells }
 }
 
 fn consistency(from: Source) -> Consistency {

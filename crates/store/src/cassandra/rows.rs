@@ -3,32 +3,41 @@
 //! A row is read, merged here, and written on condition that its stamp has not changed. So every
 //! write is a lightweight transaction, and neither versions nor deletions rest on anyone's clock.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
+use futures::{StreamExt, TryStreamExt, stream};
 use scylla::statement::Consistency;
 use tokio::sync::Mutex;
 
 use super::{
-    key_tree::{KeyTree, Listing},
+    key_tree::{KeyTree, Listing, key_from},
     session::Session,
 };
 use crate::{Cell, Change, Expect, Result, Table, Write, cells};
 
+/// Of one call to the engine.
+pub const STATEMENTS_AT_ONCE: usize = 32;
+const KEYS_OF_A_REDIRECT: usize = 2;
+const KEYS_IN_A_READ: usize = 20;
 const LOCKS: usize = 4096;
 
-const SELECT: &str =
-    "SELECT cells, stamp, prefix_length, born FROM {}.yourl_rows WHERE table_name = ? AND key = ?";
+const SELECT: &str = "SELECT key, cells, stamp, prefix_length, born FROM {}.yourl_rows \
+    WHERE table_name = ? AND key = ?";
+const SELECT_SEVERAL: &str = "SELECT key, cells, stamp, prefix_length, born FROM {}.yourl_rows \
+    WHERE table_name = ? AND key IN ?";
 const INSERT: &str = "INSERT INTO {}.yourl_rows (table_name, key, cells, stamp, prefix_length, born) \
     VALUES (?, ?, ?, ?, ?, ?) IF NOT EXISTS";
 const UPDATE: &str =
     "UPDATE {}.yourl_rows SET cells = ?, stamp = ? WHERE table_name = ? AND key = ? IF stamp = ?";
 const DELETE: &str = "DELETE FROM {}.yourl_rows WHERE table_name = ? AND key = ? IF stamp = ?";
 
+type Selected = (Vec<u8>, Vec<u8>, i64, i32, i64);
+
 pub struct StoredRow {
     pub cells: Vec<Cell>,
     /// Drawn anew for each write.
     stamp: i64,
-    pub listing: Listing,
+    listing: Listing,
 }
 
 pub struct Rows {
@@ -48,11 +57,30 @@ impl Rows {
         key: &str,
         at: Consistency,
     ) -> Result<Option<StoredRow>> {
-        let mut found: Vec<(Vec<u8>, i64, i32, i64)> =
-            self.session.select(SELECT, &(table.name(), key.as_bytes()), at).await?;
-        let Some((blob, stamp, prefix_length, born)) = found.pop() else { return Ok(None) };
-        let listing = Listing { prefix_length: prefix_length as usize, born };
-        Ok(Some(StoredRow { cells: cells::decode(&blob, key)?, stamp, listing }))
+        let mut found = self.session.select(SELECT, &(table.name(), key.as_bytes()), at).await?;
+        found.pop().map(|row| Ok(decode(row)?.1)).transpose()
+    }
+
+    /// Those of the rows that exist.
+    pub async fn read_all(
+        &self,
+        table: Table,
+        keys: &[String],
+        at: Consistency,
+    ) -> Result<BTreeMap<String, StoredRow>> {
+        // A statement for one key goes straight to a node that has it, as a redirect's should.
+        let is_few = keys.len() <= KEYS_OF_A_REDIRECT || table.has_large_rows();
+        let read = async |keys: &[String]| -> Result<Vec<Selected>> {
+            let keys: Vec<_> = keys.iter().map(String::as_bytes).collect();
+            match keys[..] {
+                [key] => self.session.select(SELECT, &(table.name(), key), at).await,
+                _ => self.session.select(SELECT_SEVERAL, &(table.name(), keys), at).await,
+            }
+        };
+        let reads: Vec<_> =
+            keys.chunks(if is_few { 1 } else { KEYS_IN_A_READ }).map(read).collect();
+        let found = stream::iter(reads).buffer_unordered(STATEMENTS_AT_ONCE).try_concat().await?;
+        found.into_iter().map(decode).collect()
     }
 
     /// Says whether the row met the condition.
@@ -133,4 +161,10 @@ impl Rows {
         }
         outcome
     }
+}
+
+fn decode((key, blob, stamp, prefix_length, born): Selected) -> Result<(String, StoredRow)> {
+    let (key, listing) = (key_from(key)?, Listing { prefix_length: prefix_length as usize, born });
+    let cells = cells::decode(&blob, &key)?;
+    Ok((key, StoredRow { cells, stamp, listing }))
 }

@@ -13,8 +13,8 @@ const TABLES: [&str; 3] = [
         table_name text, key blob, cells blob, stamp bigint, prefix_length int, born bigint,
         PRIMARY KEY ((table_name, key))
     ) WITH compaction = {'class': 'LeveledCompactionStrategy'}",
-    // A key that comes back from the dead does no harm, so tombstones need no time to spread. That
-    // is what lets a table serve as a queue: they go at the next flush, and fail no read meanwhile.
+    // A key that comes back from the dead has no row, so tombstones need no time to spread. That is
+    // what lets a table serve as a queue: they soon fail no read, and compaction soon drops them.
     "CREATE TABLE IF NOT EXISTS {}.yourl_keys (
         table_name text, prefix blob, key blob, born bigint,
         PRIMARY KEY ((table_name, prefix), key, born)

@@ -10,6 +10,7 @@ use scylla::{
         ConnectionError, ConnectionPoolError, ConnectionSetupRequestErrorKind, DbError,
         ExecutionError, MetadataError, NewSessionError, PrepareError, RequestAttemptError,
     },
+    policies::retry::FallthroughRetryPolicy,
     response::query_result::QueryResult,
     serialize::row::SerializeRow,
     statement::{Consistency, SerialConsistency, unprepared::Statement},
@@ -103,6 +104,11 @@ impl Session {
         // Across all data centres, or each could give a code to someone else.
         statement.set_serial_consistency(Some(SerialConsistency::Serial));
         statement.set_is_idempotent(may_repeat);
+        if !may_repeat {
+            // The usual policy sends it again after "unavailable", which a transaction can report
+            // once it has been accepted. It would then seem to have lost, to itself.
+            statement.set_retry_policy(Some(Arc::new(FallthroughRetryPolicy)));
+        }
         Box::pin(self.driver().await?.execute_unpaged(statement, values)).await.map_err(failed)
     }
 

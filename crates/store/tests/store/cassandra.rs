@@ -113,20 +113,23 @@ async fn scans_remove_what_is_abandoned(rig: &Rig) {
         store.write(put(&format!("queue#{number:03}"), 1, "x")).await.unwrap();
     }
     store.delete_range(TABLE, KeyRange::under("queue")).await.unwrap();
-    // As a crash between listing a key and making its row leaves it.
-    let rowless = "INSERT INTO yourl_keys (table_name, prefix, key, born) VALUES (?, 0x, 0x61, 1)";
-    rig.session.query_unpaged(rowless, (TABLE.name(),)).await.unwrap();
+    // A crash has left `a` without its row, long ago. The row of `b` may be on its way.
+    let rowless = "INSERT INTO yourl_keys (table_name, prefix, key, born) VALUES (?, 0x, ?, ?)";
+    for (key, born) in [(b"a", 1), (b"b", -1_i64)] {
+        rig.session.query_unpaged(rowless, (TABLE.name(), &key[..], born)).await.unwrap();
+    }
     assert!(!rig.column("yourl_prefixes", "prefix").await.is_empty());
 
     for turn in 0.. {
         assert_eq!(rig.all_keys().await, [""; 0]);
-        if rig.column("yourl_prefixes", "prefix").await.is_empty() {
+        if rig.column("yourl_prefixes", "prefix").await.is_empty()
+            && rig.column("yourl_keys", "key").await == [b"b"]
+        {
             break;
         }
-        assert!(turn < 300, "empty partitions are never pruned");
+        assert!(turn < 300, "empty partitions or old keys are left, or the young key is gone");
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-    assert!(rig.column("yourl_keys", "key").await.is_empty());
     store.write(put("queue#119", 1, "x")).await.unwrap();
     assert_eq!(rig.all_keys().await, ["queue#119"]);
 }
