@@ -41,7 +41,7 @@ start_cassandra() {
     -Dcassandra.shutdown_announce_in_ms=0 \
     -cp "$CASSANDRA/lib/*" org.apache.cassandra.service.CassandraDaemon
   wait_until is_listening "$port" "127.0.0.$node"
-  [ "$kind" != tls ] || login=cassandra:cassandra@ parameters=?tls=true
+  [ "$kind" != tls ] || login=cassandra:cassandra@ parameters='?tls=true'
   echo "cassandra://${login}127.0.0.$node:$port/yourl$parameters"
 }
 

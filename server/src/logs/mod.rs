@@ -72,10 +72,11 @@ fn filter(wanted: &str) -> EnvFilter {
         }
         _ => wanted.to_owned(),
     };
-    // Whichever lines are wanted, they keep their request's id. The pool would tell of an outage
-    // twice for each connection, and the store tells of it once.
+    // Whichever lines are wanted, they keep their request's id. The databases' clients would tell
+    // of an outage for each connection, and the store tells of it once.
     let (request, traced) = (request::SPAN, store::TRACED);
-    EnvFilter::new(format!("{directives},{request}=error,{traced}=off,deadpool.postgres=off"))
+    let clients = "deadpool.postgres=off,scylla=off";
+    EnvFilter::new(format!("{directives},{request}=error,{traced}=off,{clients}"))
 }
 
 /// The variable that says where traces go, with its value, unless they are switched off.

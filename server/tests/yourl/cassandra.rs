@@ -67,6 +67,7 @@ fn tls_and_a_password_work_and_each_refusal_names_its_cause_but_no_password() {
     // The server makes its first user a moment after it listens.
     poll(|| fleet.run(&SERVE).refused(), |refusal| refusal.contains("run `yourl init`"));
     fleet.run(&["init"]).ok();
+    assert_eq!(fleet.run(&["shards"]).stderr, "", "the driver logs nothing of its own");
     let app = on(&server.url).with("SSL_CERT_FILE", &ca).serve(&[]);
     app.visit(&app.user().new_link()).leads_to(DESTINATION);
 
