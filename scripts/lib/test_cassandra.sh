@@ -6,6 +6,7 @@ readonly CASSANDRA=$CACHE/cassandra-$CASSANDRA_VERSION
 
 prepare_cassandra() {
   need_java
+  [[ $(java -version 2>&1) =~ version\ \"(11|17)[.\"] ]] || unavailable "Cassandra $CASSANDRA_VERSION needs Java 11 or 17."
   make_once "$CASSANDRA" maven_install "$CASSANDRA" "org.apache.cassandra:cassandra-all:$CASSANDRA_VERSION" ||
     unavailable "Cassandra $CASSANDRA_VERSION could not be installed from Maven Central."
   need_certificates

@@ -6,7 +6,7 @@ use anyhow::{Context, Error, Result, ensure};
 use backon::{ExponentialBuilder, Retryable};
 use clap::Args;
 
-use super::{options::Backends, shards};
+use super::{options::Backends, shards, values::QueueChoice};
 
 #[derive(Args)]
 pub struct Init {
@@ -34,7 +34,11 @@ pub async fn run(options: Init, backends: &Backends) -> Result<()> {
             !matches!(error.downcast_ref::<clicks::Error>(), Some(clicks::Error::UnusableQueue(_)))
         };
         with_retries(|| async { queue.create().await.context("--queue") }, may_pass).await?;
-        writeln!(stdout(), "The topic is ready.")?;
+        let made = match backends.queue {
+            QueueChoice::PubSub { .. } => "topic and its subscription are",
+            QueueChoice::Kafka { .. } | QueueChoice::Local => "topic is",
+        };
+        writeln!(stdout(), "The {made} ready.")?;
     }
     super::clickhouse::init(backends).await
 }

@@ -1,6 +1,6 @@
 //! The order in which tables are read.
 //!
-//! Bigtable has no snapshot, so a table that is read later is newer. This is the one place in the
+//! Without a snapshot, a table that is read later is newer. This is the one place in the
 //! store that knows how tables depend on each other: each is read after those that need it to be
 //! at least as new as they are.
 

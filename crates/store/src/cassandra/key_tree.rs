@@ -100,7 +100,7 @@ impl KeyTree {
         Ok(Listing { prefix_length, born })
     }
 
-    /// A failure leaves it to a later scan.
+    /// A failure leaves it to a scan, once the key has no row.
     pub async fn remove(&self, table: Table, key: &str, listing: Listing) {
         let key = key.as_bytes();
         let values = (table.name(), key.get(..listing.prefix_length), key, listing.born);

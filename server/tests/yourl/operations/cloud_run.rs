@@ -73,6 +73,6 @@ fn init_waits_out_an_outage_of_bigtable_and_then_of_pubsub() {
     store.restore();
     init.await_output("--queue");
     queue.restore();
-    assert_has(&init.finish().ok(), "The topic is ready.");
+    assert_has(&init.finish().ok(), "The topic and its subscription are ready.");
     fleet.add_user(&[]);
 }
