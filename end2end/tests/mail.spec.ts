@@ -39,6 +39,8 @@ async function askForReset(guest: Dashboard, email: string): Promise<string[]> {
   await field(page, "Email").fill(email);
   const [reply] = await Promise.all([page.waitForResponse("**/api/fn/request_reset"), button(page, "Send the link").click()]);
   await expect(page.getByText("If that address has an account")).toBeVisible();
+  // This notice comes by a request of its own, and the page is whole only once it has.
+  await expect(page.getByText("This server has no admin yet")).toBeVisible();
   return [String(reply.status()), await reply.text(), page.url(), await page.getByRole("main").innerText()];
 }
 
