@@ -79,9 +79,11 @@ export const cassandraFailover: Scenario = async (workspace) => {
   await checkRedirects(ledger, server);
   const listed = await checkLists(ledger, callers);
   const lag = async () => sum(await Promise.all(instances.map(async ({ metrics }) => (await metrics.read())("queue_lag_seconds"))));
-  await until("counting", async () => (await lag()) === 0);
-  const counted = sum(await Promise.all(callers.map(async ({ api }) => (await api.accountStats({ from })).clicks)));
+  const count = async () => sum(await Promise.all(callers.map(async ({ api }) => (await api.accountStats({ from })).clicks)));
   const answered = ledger.times.redirects.length;
+  // The lag leaves out clicks that no round has taken up yet, so by itself it can be 0 too soon.
+  await until(`counting ${answered} clicks`, async () => (await count()) >= answered && (await lag()) === 0);
+  const counted = await count();
   if (counted !== answered) throw new Error(`${counted} clicks were counted for ${answered} redirects`);
   return [
     ...figures,

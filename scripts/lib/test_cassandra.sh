@@ -15,7 +15,11 @@ prepare_cassandra() {
 start_cassandra() {
   local port=$1 kind=${2-plain} node=1 gossip_port login='' parameters='' package options=()
   case $kind in
-    plain | tls) gossip_port=$(free_ports 1) ;;
+    plain | tls)
+      gossip_port=$(free_ports 1)
+      # A node of a cluster must wait, or it takes clients before it knows the others and their schema.
+      options=(-Dcassandra.skip_wait_for_gossip_to_settle=0)
+      ;;
     node)
       [[ ${3-} == [123] ]] || bad_usage "The node is 1, 2 or 3, not '${3-}'."
       node=$3 gossip_port=$((port + 1))
@@ -38,8 +42,7 @@ start_cassandra() {
     -javaagent:"$(echo "$CASSANDRA"/lib/jamm-*.jar)" -Dlogback.configurationFile="$FOLDER/logback.xml" \
     -Dcassandra.config="file://$FOLDER/cassandra.yaml" -Dcassandra.storagedir="$FOLDER" \
     -Dcassandra.triggers_dir="$FOLDER" -Dcassandra-foreground=yes -Dcassandra.ring_delay_ms=1000 \
-    -Dcassandra.skip_wait_for_gossip_to_settle=0 -Dcassandra.superuser_setup_delay_ms=0 \
-    -Dcassandra.shutdown_announce_in_ms=0 \
+    -Dcassandra.superuser_setup_delay_ms=0 -Dcassandra.shutdown_announce_in_ms=0 \
     -cp "$CASSANDRA/lib/*" org.apache.cassandra.service.CassandraDaemon
   wait_until is_listening "$port" "127.0.0.$node"
   [ "$kind" != tls ] || login=cassandra:cassandra@ parameters='?tls=true'
