@@ -22,9 +22,9 @@ pub const CASES: &[Case<Emulators>] = cases![
 /// By then Pub/Sub has delivered again whatever a killed worker held.
 const PAST_THE_LEASE: Duration = Duration::from_secs(13);
 
-/// A batch with `each` clicks on every one of these rows of `urls`.
-fn message(links: &[Row], each: usize) -> Bytes {
-    let visit = |link: &Row| Click {
+/// On this row of `urls`.
+pub fn click(link: &Row) -> Click<'static> {
+    Click {
         link: link.required("link_id").unwrap(),
         owner: link.required("owner_user_id").unwrap(),
         at: Timestamp::now().as_millisecond(),
@@ -37,8 +37,12 @@ fn message(links: &[Row], each: usize) -> Bytes {
         country: None,
         user_agent: BROWSER.as_bytes(),
         referrer: b"",
-    };
-    let visits = links.iter().cycle().take(links.len() * each).map(visit);
+    }
+}
+
+/// A batch with `each` clicks on every one of these rows of `urls`.
+fn message(links: &[Row], each: usize) -> Bytes {
+    let visits = links.iter().cycle().take(links.len() * each).map(click);
     Batch::of(rand::random(), visits).to_message()
 }
 

@@ -3,7 +3,7 @@
 //! The emulators are slow to start and hungry for memory, so all the cases share them. Each has a
 //! Bigtable instance and a topic of its own, but for the REST suite's, which share a server.
 
-mod counting;
+pub mod counting;
 mod firebase;
 mod google;
 mod instances;

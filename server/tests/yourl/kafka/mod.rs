@@ -10,14 +10,16 @@ mod topics;
 
 use std::sync::{Arc, LazyLock};
 
-use clicks::{Batch, Click, Kafka, Network, Queue};
+use clicks::{Batch, Kafka, Queue};
 use libtest_mimic::Trial;
-use model::Timestamp;
 use rdkafka::ClientConfig;
 use store::{ClusterUrl, Row};
 use testkit::TestServer;
 
-use crate::harness::{BROWSER, Deployment, case_trials, wait};
+use crate::{
+    fleet::counting::click,
+    harness::{Deployment, case_trials, wait},
+};
 
 pub struct Servers {
     kafka: TestServer,
@@ -71,24 +73,6 @@ fn publish(queue: &Kafka, batches: &[Batch]) {
         }
         publisher.flush().await.unwrap();
     });
-}
-
-/// On this row of `urls`.
-fn click(link: &Row) -> Click<'static> {
-    Click {
-        link: link.required("link_id").unwrap(),
-        owner: link.required("owner_user_id").unwrap(),
-        at: Timestamp::now().as_millisecond(),
-        is_head: false,
-        is_prefetch: false,
-        is_qr: false,
-        variant: 0,
-        visitor: rand::random(),
-        network: Network::default(),
-        country: None,
-        user_agent: BROWSER.as_bytes(),
-        referrer: b"",
-    }
 }
 
 /// Each has one click on every one of these links.
