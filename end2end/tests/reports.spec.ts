@@ -12,6 +12,8 @@ test("a refused zone shows no figures, and Back restores them and the zone's fie
   await expect(app.total("Clicks")).toHaveText("1");
   const choose = async (zone: string) => {
     await expand(page, "Choose a range");
+    // For some hours of each day, the viewer's today has already ended in Tokyo.
+    await field(page, "To").fill(new Date().toLocaleDateString("sv", { timeZone: "Asia/Tokyo" }));
     await field(page, "Time zone").fill(zone);
     await button(page, "Apply").click();
   };
