@@ -14,7 +14,9 @@ use futures::FutureExt;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use hyper::body::Incoming;
 use model::{Timestamp, is_routed, is_well_known};
-use service::{CustomDomain, Entry, Gone, QR_MARK, Service, Target, Verdict, path_on};
+use service::{
+    CustomDomain, Entry, Gone, QR_MARK, Redirect, Service, Target, Verdict, VisitOutcome, path_on,
+};
 use tracing::Instrument;
 
 pub use self::pages::Page;
@@ -55,7 +57,8 @@ impl Handler for RedirectHandler {
     }
 
     fn answer_simple(self: &Arc<Self>, get: &SimpleGet<'_>, peer: IpAddr) -> Option<SimpleAnswer> {
-        let (path, query) = get.target[1..].split_once('?').unwrap_or((&get.target[1..], ""));
+        let target = &get.target[1..];
+        let (path, query) = target.split_once('?').map_or((target, None), |(a, b)| (a, Some(b)));
         let host = || get.headers.lines("host").next().filter(|it| it.is_ascii());
         let site = self.service.policies.custom_domain(|| str::from_utf8(host()?).ok());
         if site.as_ref().map_or_else(
@@ -66,10 +69,27 @@ impl Handler for RedirectHandler {
         }
         let (began, now) = (metrics::is_on().then(Instant::now), self.service.now());
         let cached = self.service.redirects.resolve_cached(&link_path(site.as_deref(), path), now);
-        if let Some(Verdict::Go(target)) = cached.as_ref().map(|entry| entry.verdict(now))
-            && let Ok(location) = HeaderValue::from_maybe_shared(target.location.clone())
+        let found = match cached.as_ref().map(|entry| entry.verdict(now)) {
+            Some(Verdict::Go(target)) => Some((target, target.location.clone(), 0)),
+            Some(Verdict::Smart(link)) if !link.needs_access_check() => {
+                let visit = self.visit_request(link, get.headers, query, peer, now);
+                match self.service.access_checks.decide(link, &visit) {
+                    Some(VisitOutcome::Go(Redirect {
+                        location,
+                        variant,
+                        status: 302,
+                        max_age: None,
+                    })) => Some((&link.target, location, variant)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        if let Some((target, location, variant)) = found
+            && let Ok(location) = HeaderValue::from_maybe_shared(location)
         {
-            self.recorder.record(&self.click(target, get.headers, query, peer, now));
+            let click = self.click(target, get.headers, query.unwrap_or_default(), peer, now);
+            self.recorder.record(&clicks::Request { variant, ..click });
             metrics::redirect(StatusCode::FOUND.as_u16(), began);
             return Some(SimpleAnswer::Redirect(location));
         }
@@ -154,11 +174,9 @@ impl RedirectHandler {
                 to_https::response(&self.service, site.as_deref(), &request.uri)
             }
             Verdict::Smart(link) if !is_post || link.takes_post() => {
-                match self
-                    .service
-                    .access_checks
-                    .decide(link, &self.visit_request(link, &request, peer, now))
-                {
+                let visit =
+                    self.visit_request(link, &request.headers, request.uri.query(), peer, now);
+                match self.service.access_checks.decide(link, &visit) {
                     Some(outcome) => self.answer_outcome(outcome, link, request, peer, now),
                     None => {
                         return self.wait_for_access_check(

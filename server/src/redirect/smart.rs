@@ -11,32 +11,34 @@ use service::{MemberProof, Redirect, SmartLink, VisitOutcome, VisitRequest, spli
 use url::form_urlencoded;
 
 use super::{Page, RedirectHandler, code, host, is_prefetch, pages, redirect};
+use crate::proxies::Headers;
 
 /// Room for the longest password, percent-encoded, and a referrer's host.
 const FORM_BYTES: usize = 4096;
 const FORM_TIME: Duration = Duration::from_secs(10);
 
 impl RedirectHandler {
+    /// Without what only an access check needs.
     pub(super) fn visit_request<'a>(
         &self,
         link: &SmartLink,
-        request: &'a Parts,
+        headers: &'a (impl Headers + ?Sized),
+        query: Option<&'a str>,
         peer: IpAddr,
         at: Timestamp,
     ) -> VisitRequest<'a> {
-        let Parts { method, uri, headers, .. } = request;
         let address = self.proxies.client(peer, headers);
         let country =
             || self.proxies.country(peer, headers).or_else(|| self.geoip.country(address));
-        let languages = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok());
+        let languages = headers.lines("accept-language").next().filter(|line| line.is_ascii());
         VisitRequest {
             at,
             address,
             country: link.asks_country().then(country).flatten(),
-            user_agent: headers.get(header::USER_AGENT).map_or(&[], HeaderValue::as_bytes),
-            languages: languages.unwrap_or_default(),
-            query: uri.query(),
-            is_probe: link.needs_access_check() && (method == Method::HEAD || is_prefetch(headers)),
+            user_agent: headers.lines("user-agent").next().unwrap_or_default(),
+            languages: languages.and_then(|line| str::from_utf8(line).ok()).unwrap_or_default(),
+            query,
+            is_probe: false,
             proof: MemberProof::default(),
         }
     }
@@ -57,7 +59,8 @@ impl RedirectHandler {
             request.headers.extend(referrer.map(|url| (header::REFERER, url)));
         }
         let now = self.service.now();
-        let mut visit = self.visit_request(link, &request, peer, now);
+        let mut visit = self.visit_request(link, &request.headers, request.uri.query(), peer, now);
+        visit.is_probe = request.method == Method::HEAD || is_prefetch(&request.headers);
         let ((query, pass), session) =
             (split_pass(visit.query), app::ssr::session_token(&request.headers));
         if link.is_for_members() {

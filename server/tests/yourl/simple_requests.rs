@@ -25,6 +25,11 @@ const TARGETS: &[&str] = &[
     "/{}plain?a=é",
     "/{}plain?a=\"",
     "/{}rules",
+    "/{}rules+",
+    "/{}variant",
+    "/{}permanent",
+    "/{}confirms",
+    "/{}forwards?",
     "/{}forwards/a/b?c=d",
     "/{}paused",
     "/{}missing",
@@ -50,6 +55,7 @@ const LINES: &[&str] = &[
     "CF-IPCountry: de",
     "cf-ipcountry: JP",
     "Accept-Language: de",
+    "accept-language: de, é",
     "Host: go.example.org",
     "host: GO.example.org:80",
     "Host: other.example",
@@ -77,7 +83,7 @@ fn request() -> impl Strategy<Value = String> {
     let method = prop_oneof![9 => Just("GET"), 1 => select(&["HEAD", "get", "PUT", "\r\nGET"][..])];
     let version = prop_oneof![9 => Just("HTTP/1.1"), 1 => select(&["HTTP/1.0", "HTTP/1.2"][..])];
     let line = prop_oneof![
-        6 => select(&LINES[..19]).prop_map(String::from),
+        6 => select(&LINES[..20]).prop_map(String::from),
         1 => select(LINES).prop_map(String::from),
         1 => (0..5000_usize).prop_map(|size| format!("Cookie: {}", "c".repeat(size))),
     ];
@@ -119,6 +125,7 @@ fn pipelined_requests_get_the_same_answers_and_count_the_same_clicks_as_through_
     let admin = app.admin();
     admin.put("/api/v1/admin/domains/go.example.org", json!({})).is(200);
     let rules = json!([{ "os": ["ios"], "long_url": "https://example.com/ios" }, { "language": ["de"], "long_url": "https://example.com/de" }]);
+    let variants = json!([{ "weight": 0, "long_url": "https://example.com/a" }, { "weight": 1, "long_url": "https://example.com/b" }]);
     for side in ["own", "hyp"] {
         for (name, mut link) in [
             ("plain", json!({})),
@@ -128,6 +135,9 @@ fn pipelined_requests_get_the_same_answers_and_count_the_same_clicks_as_through_
             ),
             ("rules", json!({ "rules": rules })),
             ("forwards", json!({ "forward_path": true, "forward_query": true })),
+            ("variant", json!({ "variants": variants })),
+            ("permanent", json!({ "redirect_status": 301 })),
+            ("confirms", json!({ "confirm": true })),
             ("paused", json!({})),
         ] {
             link["alias"] = json!(format!("{side}{name}"));
