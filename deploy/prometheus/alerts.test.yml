@@ -139,6 +139,20 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: 'yourl_clickhouse_failures_total{instance="bad"}'
+        values: 0+3x20
+      - series: 'yourl_clickhouse_failures_total{instance="recovered"}'
+        values: 0+12x5 60x15
+    alert_rule_test:
+      - alertname: YourlClickHouseFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: { instance: bad, severity: warning }
+            exp_annotations:
+              summary: For 15 minutes, clicks or deletes have failed to reach ClickHouse. The log names the cause.
+
+  - interval: 1m
+    input_series:
       - series: 'yourl_journal_bytes{instance="bad"}'
         values: 800x5
       - series: 'yourl_journal_bytes{instance="good"}'

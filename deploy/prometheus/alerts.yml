@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: Clicks wait over a minute to be counted or published.
 
+      - alert: YourlClickHouseFailing
+        expr: increase(yourl_clickhouse_failures_total[5m]) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: For 15 minutes, clicks or deletes have failed to reach ClickHouse. The log names the cause.
+
       - alert: YourlJournalFilling
         expr: yourl_journal_bytes / yourl_journal_limit_bytes > 0.75
         for: 1m

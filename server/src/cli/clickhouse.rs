@@ -13,7 +13,10 @@ use service::Service;
 use store::Store;
 
 use super::options::Backends;
-use crate::wiring::{clock, random};
+use crate::{
+    metrics,
+    wiring::{clock, random},
+};
 
 #[derive(Subcommand)]
 pub enum ClickCopy {
@@ -69,7 +72,7 @@ pub async fn copier(
 
 async fn copy(clickhouse: Option<ClickHouse>, source: CopySource) {
     if let Some(clickhouse) = clickhouse {
-        return clickhouse.keep_copying(&source).await;
+        return clickhouse.keep_copying(&source, metrics::clickhouse_failure).await;
     }
     if is_copying(&source.store).await == Ok(true) {
         tracing::warn!(

@@ -21,7 +21,7 @@ use service::Service;
 use store::Store;
 
 use self::scrape::{Role, Sources};
-pub use self::traffic::{is_on, redirect, request};
+pub use self::traffic::{clickhouse_failure, is_on, redirect, request};
 use crate::{
     connections::{self, Endpoint, Timeouts},
     machine::Machine,

@@ -1,4 +1,4 @@
-//! What is counted as it happens: answers to requests, and calls to the store.
+//! What is counted as it happens: answers to requests, calls to the store, and failed copies.
 
 use std::{
     sync::OnceLock,
@@ -29,6 +29,7 @@ pub struct Traffic {
     redirects: Vec<OnceLock<Series>>,
     store_times: Family<Labels<&'static str, 1>, Histogram>,
     store_errors: Family<Labels<&'static str, 2>, Counter>,
+    clickhouse_failures: Counter,
 }
 
 struct Series(Counter, Histogram);
@@ -56,6 +57,12 @@ pub fn request(route: &str, status: u16, took: Duration) {
     }
 }
 
+pub fn clickhouse_failure() {
+    if let Some(traffic) = TRAFFIC.get() {
+        traffic.clickhouse_failures.inc();
+    }
+}
+
 impl Traffic {
     pub fn turn_on() -> &'static Self {
         fn histogram() -> Histogram {
@@ -67,6 +74,7 @@ impl Traffic {
             redirects: (0..STATUSES).map(|_| OnceLock::new()).collect(),
             store_times: Family::new_with_constructor(histogram as fn() -> Histogram),
             store_errors: Family::default(),
+            clickhouse_failures: Counter::default(),
         })
     }
 
@@ -97,6 +105,11 @@ impl Traffic {
             "yourl_store_errors",
             "Attempts at a store call that failed",
             self.store_errors.clone(),
+        );
+        registry.register(
+            "yourl_clickhouse_failures",
+            "Tries at copying to ClickHouse, or deleting from it, that failed",
+            self.clickhouse_failures.clone(),
         );
     }
 

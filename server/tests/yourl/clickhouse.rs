@@ -7,8 +7,8 @@ use store::{Table, Write};
 use testkit::{Emulator, TestServer};
 
 use crate::harness::{
-    Client, DESTINATION, Deployment, SERVE, TestApp, assert_has, at_once, becomes, closed_port,
-    poll, text, wait,
+    Client, DESTINATION, Deployment, Metrics, SERVE, TestApp, assert_has, at_once, becomes,
+    closed_port, poll, text, wait,
 };
 
 const FILL: [&str; 2] = ["clickhouse", "fill"];
@@ -102,12 +102,14 @@ fn outages_kills_and_repeats_delay_the_copy_and_leave_it_exact() {
     ClickHouse::on_both_engines(|house| {
         house.0.kill();
         let deployment = house.deployment();
-        let mut app = deployment.serve(&[]);
+        let (metrics, watched) = Metrics::of(&deployment);
+        let mut app = watched.serve(&[]);
         let user = app.unlimited();
         let code = user.new_link();
         at_once(4, |_| visit(&app, &code, 50));
         user.await_clicks(&code, 200);
         app.process.await_output("cannot reach ClickHouse yet");
+        assert!(metrics.value("yourl_clickhouse_failures_total") > 0.0);
         let notes = poll(|| deployment.rows(Table::ClickOutbox), |notes| !notes.is_empty());
         visit(&app, &code, 30);
         app.process.kill();

@@ -11,7 +11,7 @@ impl ClickHouse {
         match self.0 {}
     }
 
-    pub async fn keep_copying(&self, _: &CopySource) {
+    pub async fn keep_copying(&self, _: &CopySource, _: fn()) {
         match self.0 {}
     }
 

@@ -37,7 +37,14 @@ const DAYS_IN_AN_INSERT: u32 = 2500;
 impl ClickHouse {
     /// Works for ever, and may be dropped at any point.
     #[boxed]
-    pub async fn keep_copying(&self, source: &CopySource) {
+    pub async fn keep_copying(&self, source: &CopySource, on_failure: fn()) {
+        let pause_after = |outcome: Result<Duration>, task: &str| {
+            outcome.unwrap_or_else(|error| {
+                on_failure();
+                tracing::warn!(%error, "cannot {task} yet");
+                PAUSE_AFTER_FAILURE
+            })
+        };
         while let Err(error) = self.prepare(source).await {
             sleep(pause_after(Err(error), "reach ClickHouse")).await;
         }
@@ -183,11 +190,4 @@ async fn erased_among(
         }
     }
     Ok(erased)
-}
-
-fn pause_after(outcome: Result<Duration>, task: &str) -> Duration {
-    outcome.unwrap_or_else(|error| {
-        tracing::warn!(%error, "cannot {task} yet");
-        PAUSE_AFTER_FAILURE
-    })
 }

@@ -45,6 +45,7 @@ fn requests_are_counted_by_template_and_status_and_never_by_path() {
     assert!(!metrics.text().to_lowercase().contains("private"));
     let cache = ["hits", "misses"].map(|kind| metrics.value(&format!("yourl_cache_{kind}_total")));
     assert_eq!(cache, [2.0, 2.0]);
+    assert_eq!(metrics.value("yourl_clickhouse_failures_total"), 0.0);
     assert!(metrics.value(r#"yourl_store_call_duration_seconds_count{lane="primary"}"#) > 0.0);
     assert!(metrics.value("process_resident_memory_bytes") > 1e6);
     assert!(metrics.value("process_open_fds") > 3.0);
