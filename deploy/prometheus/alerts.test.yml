@@ -149,7 +149,7 @@ tests:
         exp_alerts:
           - exp_labels: { instance: bad, severity: warning }
             exp_annotations:
-              summary: For 15 minutes, clicks or deletes have failed to reach ClickHouse. The log names the cause.
+              summary: Clicks or deletes keep failing to reach ClickHouse. The log names the cause.
 
   - interval: 1m
     input_series:

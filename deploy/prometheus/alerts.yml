@@ -70,7 +70,7 @@ groups:
         for: 15m
         labels: { severity: warning }
         annotations:
-          summary: For 15 minutes, clicks or deletes have failed to reach ClickHouse. The log names the cause.
+          summary: Clicks or deletes keep failing to reach ClickHouse. The log names the cause.
 
       - alert: YourlJournalFilling
         expr: yourl_journal_bytes / yourl_journal_limit_bytes > 0.75
