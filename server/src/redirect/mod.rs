@@ -15,7 +15,7 @@ use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header, request:
 use hyper::body::Incoming;
 use model::{Timestamp, is_routed, is_well_known};
 use service::{
-    CustomDomain, Entry, Gone, QR_MARK, Redirect, Service, Target, Verdict, VisitOutcome, path_on,
+    CustomDomain, Entry, Gone, QR_MARK, Service, Target, Verdict, VisitOutcome, path_on,
 };
 use tracing::Instrument;
 
@@ -71,15 +71,10 @@ impl Handler for RedirectHandler {
         let cached = self.service.redirects.resolve_cached(&link_path(site.as_deref(), path), now);
         let found = match cached.as_ref().map(|entry| entry.verdict(now)) {
             Some(Verdict::Go(target)) => Some((target, target.location.clone(), 0)),
-            Some(Verdict::Smart(link)) if !link.needs_access_check() => {
+            Some(Verdict::Smart(link)) if link.is_open_302() => {
                 let visit = self.visit_request(link, get.headers, query, peer, now);
                 match self.service.access_checks.decide(link, &visit) {
-                    Some(VisitOutcome::Go(Redirect {
-                        location,
-                        variant,
-                        status: 302,
-                        max_age: None,
-                    })) => Some((&link.target, location, variant)),
+                    Some(VisitOutcome::Go(to)) => Some((&link.target, to.location, to.variant)),
                     _ => None,
                 }
             }

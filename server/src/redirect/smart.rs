@@ -18,7 +18,7 @@ const FORM_BYTES: usize = 4096;
 const FORM_TIME: Duration = Duration::from_secs(10);
 
 impl RedirectHandler {
-    /// Without what only an access check needs.
+    /// `is_probe` and `proof` are left for [`Self::check_access`] to fill in.
     pub(super) fn visit_request<'a>(
         &self,
         link: &SmartLink,

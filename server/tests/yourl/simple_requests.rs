@@ -28,6 +28,7 @@ const TARGETS: &[&str] = &[
     "/{}rules+",
     "/{}variant",
     "/{}permanent",
+    "/{}temporary",
     "/{}confirms",
     "/{}forwards?",
     "/{}forwards/a/b?c=d",
@@ -137,6 +138,7 @@ fn pipelined_requests_get_the_same_answers_and_count_the_same_clicks_as_through_
             ("forwards", json!({ "forward_path": true, "forward_query": true })),
             ("variant", json!({ "variants": variants })),
             ("permanent", json!({ "redirect_status": 301 })),
+            ("temporary", json!({ "redirect_status": 307 })),
             ("confirms", json!({ "confirm": true })),
             ("paused", json!({})),
         ] {

@@ -156,6 +156,11 @@ impl SmartLink {
         self.hides_destination() || self.options().confirm
     }
 
+    /// Whether it redirects as a plain link does: for anyone, by a 302 that nobody may cache.
+    pub fn is_open_302(&self) -> bool {
+        self.options().redirect_status == 302 && !self.needs_access_check()
+    }
+
     /// The answer for everyone, while the link is not live.
     pub(super) fn closed(&self, now: Timestamp) -> Option<VisitOutcome> {
         if self.expires_at.is_some_and(|end| end <= now) {
